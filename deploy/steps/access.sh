@@ -8,6 +8,14 @@ enable_apis() {
     {firestore,iam,logging,monitoring,pubsub,run,secretmanager,storage}.googleapis.com ${network:+compute.googleapis.com}
 }
 
+# Before the database is made, since it can never move. A dry run may get no list.
+check_region() {
+  look gcloud scheduler locations list --format='value(locationId)' >"$scratch/regions"
+  [[ ! -s $scratch/regions ]] || exists lookup "$scratch/regions" "$region" ||
+    fail "Cloud Scheduler does not run in $region, so nothing was created. Give --region one of these:" \
+      "$(xargs <"$scratch/regions")"
+}
+
 create_accounts() {
   step "Service accounts"
   account "$function_account" "Snowmelt: runs transfers"
@@ -43,9 +51,10 @@ create_roles() {
       bigquery.datasets.get bigquery.rowAccessPolicies.list \
       bigquery.tables.{create,createSnapshot,deleteSnapshot,get,getData,list,setCategory,update,updateData}
   done <"$plan/dataset-projects"
-  # The function owns the datasets that it creates, so it needs nothing more on the project.
+  # The function owns the datasets that it creates. Without datasets.get on the project, BigQuery
+  # would answer 403 for a dataset that is only missing.
   while read -r owner; do
-    role "$owner" datasets "Snowmelt: creates a dataset for each schema" bigquery.datasets.create
+    role "$owner" datasets "Snowmelt: creates a dataset for each schema" bigquery.datasets.{create,get}
     grant_on_project "$function_account" "$(custom_role datasets "$owner")" None "$owner"
     note "The function creates a dataset for each schema in $owner. If one of them exists already, run:
   GRANT \`$(custom_role destination "$owner")\` ON SCHEMA \`$owner.DATASET\` TO \"serviceAccount:$function_account\""

@@ -6,7 +6,8 @@ check_tools() {
   for tool in java gcloud bq curl; do
     command -v "$tool" >/dev/null || fail "$tool is not on PATH. Deploying needs a JDK, curl and the Google Cloud CLI."
   done
-  gcloud projects describe "$project" --format='value(projectId)' >/dev/null ||
+  # Not `projects describe`: a service account may not call Resource Manager until it is enabled.
+  gcloud services list --limit=1 --format='value(name)' >/dev/null ||
     fail "gcloud cannot see the project $project. Check its id, and run: gcloud auth login"
 }
 

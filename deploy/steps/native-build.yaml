@@ -8,7 +8,8 @@ steps:
 
   # Quarkus has written the name of the GraalVM image that suits its version, and the arguments.
   - id: compile
-    name: docker:cli
+    # Some later clients refuse the old API of Cloud Build's Docker daemon.
+    name: docker:28-cli
     dir: target/native-sources
     script: >-
       docker run --rm --user=0 --volume="$PWD:/project" --workdir=/project --entrypoint=native-image

@@ -21,7 +21,8 @@ build_executable() {
   mkdir -p "$sources/deploy"
   cp -R "$here"/../{pom.xml,mvnw,.mvn,src} "$sources"
   cp "$here"/{sandbox,smoke-test} "$sources/deploy"
-  change gcloud builds submit "$sources" --region="$region" --config="$here/steps/native-build.yaml" \
+  # The global pool's quota counts builds. A region's counts CPUs, and a new project has too few.
+  change gcloud builds submit "$sources" --region=global --config="$here/steps/native-build.yaml" \
     --service-account="projects/$project/serviceAccounts/$build_account" \
     --gcs-source-staging-dir="$bucket/sources" --substitutions="_OUTPUT=$bucket/$digest/" ||
     fail "The executable was not built, or failed its smoke test. The service and its schedules are as they were."

@@ -24,9 +24,17 @@ import org.jspecify.annotations.Nullable;
  *
  * @param expression a cron line; or, for what cron cannot say, the phrase, which Cloud Scheduler
  *     also reads
- * @param gap the longest wait between two calls, roughly; null if the cron line must say
+ * @param spacing what a phrase says of its calls; null if they must be counted from the cron line
  */
-public record Cadence(String expression, @Nullable Duration gap) {
+public record Cadence(String expression, @Nullable Spacing spacing) {
+  /** The least and the most time between two calls, roughly, and the calls of an average day. */
+  record Spacing(Duration shortest, Duration longest, double dailyCalls) {
+    static Spacing even(Duration gap) {
+      return new Spacing(gap, gap, (double) DAY_MINUTES / gap.toMinutes());
+    }
+  }
+
+  private static final int DAY_MINUTES = 24 * 60;
   private static final List<String> DAYS = List.of("sun", "mon", "tue", "wed", "thu", "fri", "sat");
   private static final String DAY =
       "(?:(?:sun|mon|fri)(?:day)?|tue(?:sday)?|wed(?:nesday)?|thu(?:rsday)?|sat(?:urday)?)";
@@ -75,7 +83,7 @@ public record Cadence(String expression, @Nullable Duration gap) {
           Integer.parseInt(interval.group(1)) * (interval.group(2).equals("hour") ? 60 : 1);
       return interval.group(4) == null
           ? Optional.of(every(minutes, anchor.atZone(ZoneOffset.UTC), text))
-          : Optional.of(new Cadence(text, Duration.ofMinutes(minutes + pause(interval))));
+          : Optional.of(new Cadence(text, inDailyWindow(minutes, interval)));
     }
     Matcher weekly = WEEKLY.matcher(text);
     if (weekly.matches()) {
@@ -88,7 +96,7 @@ public record Cadence(String expression, @Nullable Duration gap) {
     Matcher rare = RARE.matcher(text);
     if (rare.matches()) {
       boolean everyMonth = rare.group(1) == null || rare.group(1).equals("month");
-      return Optional.of(new Cadence(text, Duration.ofDays(everyMonth ? 35 : 366)));
+      return Optional.of(new Cadence(text, Spacing.even(Duration.ofDays(everyMonth ? 35 : 366))));
     }
     return CRON.matcher(text).matches() ? cron(text) : Optional.empty();
   }
@@ -100,7 +108,7 @@ public record Cadence(String expression, @Nullable Duration gap) {
     } else if (minutes % 60 == 0 && 24 % (minutes / 60) == 0) {
       expression = anchor.getMinute() + " " + steps(anchor.getHour(), minutes / 60, 24) + " * * *";
     }
-    return new Cadence(expression, Duration.ofMinutes(minutes));
+    return new Cadence(expression, Spacing.even(Duration.ofMinutes(minutes)));
   }
 
   private static String steps(int through, int step, int span) {
@@ -111,11 +119,12 @@ public record Cadence(String expression, @Nullable Duration gap) {
     return step == 1 ? "*" : (first == 0 ? "*" : first + "-" + (span - 1)) + "/" + step;
   }
 
-  /** The minutes from the end of one day's window to the start of the next. */
-  private static int pause(Matcher interval) {
+  private static Spacing inDailyWindow(int minutes, Matcher interval) {
     int from = Integer.parseInt(interval.group(4)) * 60 + Integer.parseInt(interval.group(5));
     int to = Integer.parseInt(interval.group(6)) * 60 + Integer.parseInt(interval.group(7));
-    return Math.floorMod(from - to, 24 * 60);
+    int calls = Math.floorMod(to - from, DAY_MINUTES) / minutes + 1;
+    Duration step = Duration.ofMinutes(minutes);
+    return new Spacing(step, step.plusMinutes(Math.floorMod(from - to, DAY_MINUTES)), calls);
   }
 
   private static String timeOfDay(Matcher phrase) {
@@ -158,8 +167,8 @@ public record Cadence(String expression, @Nullable Duration gap) {
 
   /** Probing a cron line from each hour of one week finds its nights and weekends. */
   public Duration longestGap() {
-    if (gap != null) {
-      return gap;
+    if (spacing != null) {
+      return spacing.longest();
     }
     ExecutionTime times = times(expression);
     ZonedDateTime at = MONDAY;
@@ -172,5 +181,38 @@ public record Cadence(String expression, @Nullable Duration gap) {
       at = Comparators.max(at.plusHours(1), next.plusSeconds(30));
     }
     return longest;
+  }
+
+  /** Each day on which a cron line runs has the same times, so eight days show every short gap. */
+  public Duration shortestGap() {
+    if (spacing != null) {
+      return spacing.shortest();
+    }
+    ExecutionTime times = times(expression);
+    ZonedDateTime at = times.nextExecution(MONDAY).orElseThrow();
+    ZonedDateTime end = at.plusDays(8);
+    Duration shortest = Duration.between(at, end);
+    while (at.isBefore(end) && shortest.toMinutes() > 1) {
+      ZonedDateTime next = times.nextExecution(at).orElse(end.plusYears(1));
+      shortest = Comparators.min(shortest, Duration.between(at, next));
+      at = next;
+    }
+    return shortest;
+  }
+
+  /** The calls in 30 days, on average. */
+  public double monthlyCalls() {
+    if (spacing != null) {
+      return 30 * spacing.dailyCalls();
+    }
+    // Times of day and days are counted apart, since a year can have half a million calls.
+    List<String> fields = Splitter.on(' ').limit(3).splitToList(expression);
+    int daily = calls(fields.get(0) + " " + fields.get(1) + " * * *", 1);
+    return 30.0 * daily * calls("0 0 " + fields.get(2), 364) / 364;
+  }
+
+  private static int calls(String line, int days) {
+    ZonedDateTime start = MONDAY.minusMinutes(1);
+    return times(line).countExecutions(start, start.plusDays(days));
   }
 }

@@ -61,7 +61,7 @@ public record Schedule(
     boolean manual = old.flag("disableAutoScheduling").orElse(false) || v2.has("manualSchedule");
     return new Schedule(
         written,
-        cadence.orElse(new Cadence("", Duration.ZERO)),
+        cadence.orElse(new Cadence("", null)),
         !disabled && !manual,
         start,
         time(timed, "endTime").or(() -> time(old, "endTime")).orElse(null));

@@ -1,6 +1,7 @@
 package dev.snowmelt.config;
 
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.withinPercentage;
 
 import java.time.Duration;
 import java.time.Instant;
@@ -53,6 +54,24 @@ class CadenceTest {
   void theNextCallIsKnownForWhatCronCanSay(String written, Instant next) {
     assertThat(Cadence.parse(written, ANCHOR).orElseThrow().next(ANCHOR).orElse(null))
         .isEqualTo(next);
+  }
+
+  @ParameterizedTest
+  @CsvSource(
+      delimiter = '|',
+      textBlock =
+          """
+          every 15 minutes from 08:00 to 17:45 | 1200
+          every 2 hours from 22:00 to 02:00    | 90
+          every 15 minutes                     | 2880
+          every 7 hours                        | 102.9
+          * * * * *                            | 43200
+          0,30 9-16 * * mon-fri                | 342.9
+          0 0 1 * *                            | 0.99
+          """)
+  void theCallsOfAMonthAreCounted(String written, double calls) {
+    assertThat(Cadence.parse(written, ANCHOR).orElseThrow().monthlyCalls())
+        .isCloseTo(calls, withinPercentage(0.5));
   }
 
   @ParameterizedTest

@@ -128,12 +128,12 @@ class DeployIT extends DeployScript {
         .containsExactly(
             "list",
             "delete snowmelt-removed",
-            "delete snowmelt_resume_resumed",
             "update http snowmelt-edited",
             "resume snowmelt-resumed",
             "update http snowmelt-resumed",
             "pause snowmelt-stopped",
             "update http snowmelt_resume_edited",
+            "update http snowmelt_resume_resumed",
             "create http snowmelt_resume_stopped");
     assertThat(calls("gcloud monitoring policies update")).hasSize(2);
     assertThat(file("failed-runs.yaml")).contains("notificationChannels: [channel/a,channel/b]");
@@ -165,6 +165,17 @@ class DeployIT extends DeployScript {
     transfer("good", "\"disabled\": false");
     transfer("bad", "\"schedule\": \"now and then\"");
     assertThat(refused()).contains("bad.json", "schedule");
+  }
+
+  @Test
+  void aRegionWithoutSchedulerStopsItBeforeAnythingIsCreated() throws Exception {
+    transfer("sales", "\"disabled\": false");
+
+    Result result = deploy("--region", "europe-west10");
+
+    assertThat(result.status()).isEqualTo(1);
+    assertThat(result.output()).contains("not run in europe-west10", "europe-west1 us-central1");
+    assertThat(calls("")).allMatch(call -> call.matches("gcloud (services|scheduler locations) .*"));
   }
 
   @Test
@@ -201,7 +212,7 @@ class DeployIT extends DeployScript {
     transfer("sales", "\"disabled\": false");
     answer("gcloud functions deploy", 1, "");
     assertThat(deploy().status()).isEqualTo(1);
-    assertThat(calls("gcloud scheduler")).isEmpty();
+    assertThat(calls("gcloud scheduler jobs")).isEmpty();
   }
 
   @Test

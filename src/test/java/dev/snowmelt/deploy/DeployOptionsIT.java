@@ -81,7 +81,7 @@ class DeployOptionsIT extends DeployScript {
 
     assertThat(call("gcloud iam roles create snowmelt_datasets"))
         .contains("--project=other-project")
-        .endsWith("--permissions=bigquery.datasets.create");
+        .endsWith("--permissions=bigquery.datasets.create,bigquery.datasets.get");
     assertThat(call("gcloud projects add-iam-policy-binding other-project"))
         .contains(ACCOUNT, "projects/other-project/roles/snowmelt_datasets");
     assertThat(calls("bq"))
@@ -122,6 +122,7 @@ class DeployOptionsIT extends DeployScript {
 
     assertThat(dir.resolve("files/sources").toFile().list())
         .containsExactlyInAnyOrder("pom.xml", "mvnw", ".mvn", "src", "deploy");
+    assertThat(calls("gcloud builds submit")).allMatch(call -> call.contains("--region=global"));
     assertThat(call("gcloud storage cp"))
         .matches(
             ".* gs://my-project-snowmelt-builds/\\w+/snowmelt-runner .*/source/snowmelt-runner");

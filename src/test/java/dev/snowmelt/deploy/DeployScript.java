@@ -37,7 +37,7 @@ abstract class DeployScript {
     Files.createFile(dir.resolve("calls"));
     Files.createFile(dir.resolve("answers"));
     shell.run(Map.of(), List.of("cp", "-R", "deploy", dir.toString()));
-    answer("gcloud projects describe", "my-project");
+    answer("gcloud scheduler locations list", "europe-west1\\nus-central1");
     answer("gcloud run services describe", URL);
     answer("gcloud storage buckets describe gs://my-project-snowmelt-transfers", "");
     answer("uname", "Linux x86_64");

@@ -49,7 +49,7 @@ final class CostEstimate {
 
   CostEstimate(Transfer transfer) {
     this.transfer = transfer;
-    runs = transfer.schedule().enabled() ? MonthlyRuns.of(transfer.schedule().cadence()) : 1;
+    runs = transfer.schedule().enabled() ? transfer.schedule().cadence().monthlyCalls() : 1;
   }
 
   /** Estimates one table. Many threads may call it. */

@@ -121,7 +121,7 @@ record DeploymentPlan(String project, String name, String location, List<Transfe
     return transfer.stage().location().bucket();
   }
 
-  /** Clears what the function never gets to, such as the files of a removed transfer. */
+  /** Clears what the function never gets to: a removed transfer's files, and broken uploads. */
   private String lifecycle(String bucket) {
     List<String> prefixes =
         transfers.stream()
@@ -130,7 +130,9 @@ record DeploymentPlan(String project, String name, String location, List<Transfe
             .map(GcsPath::name)
             .distinct()
             .toList();
-    return "{\"rule\": [{\"action\": {\"type\": \"Delete\"}, \"condition\": {\"age\": 3, \"matchesPrefix\": %s}}]}"
+    return """
+        {"rule": [{"action": {"type": "Delete"}, "condition": {"age": 3, "matchesPrefix": %s}}, \
+        {"action": {"type": "AbortIncompleteMultipartUpload"}, "condition": {"age": 3}}]}"""
         .formatted(Json.ascii(prefixes));
   }
 

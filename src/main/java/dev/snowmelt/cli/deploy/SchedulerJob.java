@@ -29,28 +29,17 @@ record SchedulerJob(String name, String schedule, boolean enabled, String body) 
   /** What a call needs to make progress, apart from its wait for commits to settle. */
   private static final Duration LEAST_WORK = Duration.ofSeconds(110);
 
-  private static final Pattern INTERVAL = Pattern.compile("every (\\d+) (min|hour).*");
-
-  /** The job that runs a transfer and, unless that one comes often enough, one that resumes it. */
+  /** The job that runs a transfer, and the one that resumes it whatever its schedule. */
   static List<SchedulerJob> of(String deployment, Transfer transfer) {
     Schedule schedule = transfer.schedule();
     String id = transfer.id();
-    var run =
+    // A deployment's name has no underscore, so no transfer's own job can have this name.
+    return List.of(
         new SchedulerJob(
             deployment + "-" + id,
             schedule.cadence().expression(),
             schedule.enabled(),
-            body(transfer, "", shortestGap(schedule.cadence())));
-    // Outside its start and end times a scheduled run does nothing, so it continues nothing either.
-    if (schedule.enabled()
-        && schedule.start() == null
-        && schedule.end() == null
-        && schedule.cadence().longestGap().compareTo(RESUME_EVERY) <= 0) {
-      return List.of(run);
-    }
-    // A deployment's name has no underscore, so no transfer's own job can have this name.
-    return List.of(
-        run,
+            body(transfer, "", schedule.cadence().shortestGap())),
         new SchedulerJob(
             deployment + "_resume_" + id,
             "*/" + RESUME_EVERY.toMinutes() + " * * * *",
@@ -64,29 +53,5 @@ record SchedulerJob(String name, String schedule, boolean enabled, String body) 
     Duration budget = Comparators.max(least, Comparators.min(gap.minus(SPARE), LONGEST_CALL));
     return "{\"transfer\": \"%s\", %s\"maxSeconds\": %s}"
         .formatted(transfer.id(), action, budget.toSeconds());
-  }
-
-  private static Duration shortestGap(Cadence cadence) {
-    Matcher interval = INTERVAL.matcher(cadence.expression());
-    if (interval.matches()) {
-      return Duration.ofMinutes(
-          Long.parseLong(interval.group(1)) * (interval.group(2).equals("hour") ? 60 : 1));
-    }
-    return cadence.gap() != null ? cadence.gap() : shortestGap(cadence.expression());
-  }
-
-  /** Every day on which a cron line runs has the same times, so eight days show each short gap. */
-  private static Duration shortestGap(String cronLine) {
-    var parser = new CronParser(CronDefinitionBuilder.instanceDefinitionFor(CronType.UNIX));
-    ExecutionTime times = ExecutionTime.forCron(parser.parse(cronLine.toUpperCase(Locale.ROOT)));
-    ZonedDateTime at = times.nextExecution(Instant.EPOCH.atZone(ZoneOffset.UTC)).orElseThrow();
-    ZonedDateTime end = at.plusDays(8);
-    Duration shortest = Duration.ofDays(1);
-    while (at.isBefore(end) && shortest.compareTo(LEAST_WORK.plus(SPARE)) > 0) {
-      ZonedDateTime next = times.nextExecution(at).orElse(end.plusDays(1));
-      shortest = Comparators.min(shortest, Duration.between(at, next));
-      at = next;
-    }
-    return shortest;
   }
 }

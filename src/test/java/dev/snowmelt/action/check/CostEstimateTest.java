@@ -5,38 +5,15 @@ import static org.assertj.core.api.Assertions.withinPercentage;
 
 import com.fasterxml.jackson.databind.JsonNode;
 import dev.snowmelt.Scenario;
-import dev.snowmelt.config.Cadence;
 import dev.snowmelt.table.WriteMode;
-import java.time.Duration;
 import java.util.Comparator;
 import java.util.List;
 import org.junit.jupiter.api.Test;
-import org.junit.jupiter.params.ParameterizedTest;
-import org.junit.jupiter.params.provider.CsvSource;
 
 class CostEstimateTest extends Scenario {
   /** About 40 MiB, so that its bill is above BigQuery's minimums. */
   private static final String ROWS =
       "SELECT SEQ8() id, '2025-01-01'::DATE day, MD5(SEQ8()::VARCHAR) || REPEAT('x', 4000) v FROM TABLE(GENERATOR(ROWCOUNT => 10000))";
-
-  @ParameterizedTest
-  @CsvSource(
-      delimiter = '|',
-      textBlock =
-          """
-          every 15 minutes from 08:00 to 17:45 | 855 | 1200
-          every 2 hours from 22:00 to 02:00    | 1320 | 90
-          */15 * * * *                         | 15  | 2880
-          every 7 hours                        | 420 | 102.9
-          * * * * *                            |     | 43200
-          0,30 9-16 * * mon-fri                |     | 342.9
-          0 0 1 * *                            |     | 0.99
-          """)
-  void runsInAMonth(String expression, Integer gapMinutes, double runs) {
-    var cadence =
-        new Cadence(expression, gapMinutes == null ? null : Duration.ofMinutes(gapMinutes));
-    assertThat(MonthlyRuns.of(cadence)).isCloseTo(runs, withinPercentage(0.5));
-  }
 
   @Test
   void aMirrorOf100GibibytesEvery15Minutes() {

@@ -18,7 +18,7 @@ import org.junit.jupiter.params.provider.CsvSource;
 class DeploymentPlanTest {
   @TempDir Path folder;
 
-  /** The figures are the maxSeconds of the run job, and of the resume job if there is one. */
+  /** The figures are the maxSeconds of the run job and of the resume job. */
   @ParameterizedTest
   @CsvSource(
       delimiter = '|',
@@ -28,10 +28,10 @@ class DeploymentPlanTest {
           'schedule': 'every 24 hours'                     | 5   | 1500 570
           'schedule': 'every 45 minutes'                   | 5   | 1500 570
           'schedule': 'every 15 minutes'                   | 5   | 870 570
-          'schedule': 'every 10 minutes'                   | 5   | 570
-          'schedule': 'every 7 minutes'                    | 5   | 390
-          'schedule': '* * * * *'                          | 5   | 120
-          'schedule': 'every 5 minutes'                    | 200 | 510
+          'schedule': 'every 10 minutes'                   | 5   | 570 570
+          'schedule': 'every 7 minutes'                    | 5   | 390 570
+          'schedule': '* * * * *'                          | 5   | 120 570
+          'schedule': 'every 5 minutes'                    | 200 | 510 570
           'schedule': 'every 5 minutes from 09:00 to 17:00'| 5   | 270 570
           'schedule': '*/5 9-17 * * 1-5'                   | 5   | 270 570
           'schedule': '5,55 0,23 * * 0,3'                  | 5   | 1500 570
@@ -72,7 +72,7 @@ class DeploymentPlanTest {
     assertThat(lists.get("buckets"))
         .singleElement()
         .asString()
-        .contains("[\"snowmelt/\",\"b\\\"c/snowmelt/\"]");
+        .contains("[\"snowmelt/\",\"b\\\"c/snowmelt/\"]", "AbortIncompleteMultipartUpload");
     assertThat(lists.get("silence-query"))
         .singleElement()
         .asString()
