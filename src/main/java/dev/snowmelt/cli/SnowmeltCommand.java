@@ -133,18 +133,23 @@ public final class SnowmeltCommand {
         });
   }
 
-  @Command(description = "Check the transfer files in a folder, with no network.")
+  @Command(description = "Check transfer files, with no network.")
   int validate(
-      @Parameters(paramLabel = "FOLDER", description = "Holds the transfer files.") Path folder,
+      @Parameters(paramLabel = "PATH", description = "A transfer file, or a folder of them.")
+          Path path,
       @Mixin Output output)
       throws InterruptedException {
     return output.print(
         host,
         () -> {
-          TransferFolder read = TransferFolder.read(folder);
+          TransferFolder read = TransferFolder.read(path);
           if (read.transfers().isEmpty()) {
             throw new InvalidInputException(
-                folder + " holds no transfer file, such as sales.json.");
+                ("Found no transfer file, such as sales.json, at "
+                        + path
+                        + ". "
+                        + String.join(" ", read.notes()))
+                    .strip());
           }
           List<Map<String, String>> transfers =
               read.transfers().stream().map(SnowmeltCommand::summary).toList();

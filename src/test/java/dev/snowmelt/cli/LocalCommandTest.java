@@ -76,13 +76,18 @@ class LocalCommandTest extends Scenario {
         folder.resolve("sales.json"),
         Files.readString(SAMPLES.resolve("exported.json"))
             .replace("orders.schema.json", "gs://bucket/unread.json"));
+    Files.writeString(folder.resolve("hr.yml"), "");
 
     Result result = new Terminal().run("validate", folder.toString());
 
     assertThat(result.status()).isZero();
     assertThat(result.out())
-        .contains("sales", "gs://bucket/unread.json was not checked")
+        .contains("sales", "gs://bucket/unread.json was not checked", "hr.yml is ignored")
         .doesNotContain("keys");
+
+    Files.writeString(folder.resolve("broken.json"), "{");
+    assertThat(new Terminal().run("validate", folder + "/sales.json").status()).isZero();
+    assertThat(new Terminal().run("validate", folder + "/hr.yml").err()).contains("is ignored");
   }
 
   @Test

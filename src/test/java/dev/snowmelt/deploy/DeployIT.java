@@ -175,7 +175,8 @@ class DeployIT extends DeployScript {
 
     assertThat(result.status()).isEqualTo(1);
     assertThat(result.output()).contains("not run in europe-west10", "europe-west1 us-central1");
-    assertThat(calls("")).allMatch(call -> call.matches("gcloud (services|scheduler locations) .*"));
+    assertThat(calls(""))
+        .allMatch(call -> call.matches("gcloud (services|scheduler locations) .*"));
   }
 
   @Test

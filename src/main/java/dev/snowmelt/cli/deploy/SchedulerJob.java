@@ -1,22 +1,11 @@
 package dev.snowmelt.cli.deploy;
 
-import com.cronutils.model.CronType;
-import com.cronutils.model.definition.CronDefinitionBuilder;
-import com.cronutils.model.time.ExecutionTime;
-import com.cronutils.parser.CronParser;
 import com.google.common.collect.Comparators;
-import dev.snowmelt.config.Cadence;
 import dev.snowmelt.config.Call;
 import dev.snowmelt.config.Schedule;
 import dev.snowmelt.config.Transfer;
 import java.time.Duration;
-import java.time.Instant;
-import java.time.ZoneOffset;
-import java.time.ZonedDateTime;
 import java.util.List;
-import java.util.Locale;
-import java.util.regex.Matcher;
-import java.util.regex.Pattern;
 
 /** A job of Cloud Scheduler that calls the function. */
 record SchedulerJob(String name, String schedule, boolean enabled, String body) {

@@ -18,6 +18,7 @@ import java.util.List;
 import java.util.Optional;
 import java.util.Set;
 import java.util.TreeSet;
+import java.util.function.Predicate;
 import java.util.stream.Stream;
 
 /**
@@ -29,20 +30,33 @@ public record TransferFolder(List<Transfer> transfers, List<String> notes) {
   /** Stands for a schema file in Cloud Storage. */
   private static final byte[] UNREAD = "{\"databases\": []}".getBytes(UTF_8);
 
-  /** Reads every file, or throws {@link InvalidInputException} with the problems of all. */
-  public static TransferFolder read(Path folder) {
+  /**
+   * Reads one file or all of a folder's, or throws {@link InvalidInputException} with the problems
+   * of all.
+   */
+  public static TransferFolder read(Path path) {
+    if (!Files.exists(path)) {
+      throw new InvalidInputException("There is no file or folder " + path + ".");
+    }
+    boolean whole = Files.isDirectory(path);
     Set<String> notes = new TreeSet<>();
-    var files =
-        new TransferFiles(
-            new FolderConfigStore(
-                folder,
-                (path, limit) -> {
-                  notes.add("The schema file " + path + " was not checked, since it is not local.");
-                  return Optional.of(UNREAD);
-                }));
+    var store =
+        new FolderConfigStore(
+            whole ? path : path.resolveSibling(""),
+            (remote, limit) -> {
+              notes.add("The schema file " + remote + " was not checked, since it is not local.");
+              return Optional.of(UNREAD);
+            });
+    Predicate<String> wanted = name -> whole ? !name.startsWith(".") : path.endsWith(name);
+    store.names().stream()
+        .filter(wanted.and(name -> name.matches("(?i).*\\.ya?ml")))
+        .forEach(
+            name ->
+                notes.add(name + " is ignored, since a transfer file is JSON and ends in .json."));
+    var files = new TransferFiles(store);
     List<Transfer> transfers = new ArrayList<>();
     List<String> problems = new ArrayList<>();
-    for (String id : files.ids().stream().filter(name -> !name.startsWith(".")).toList()) {
+    for (String id : files.ids().stream().filter(name -> wanted.test(name + ".json")).toList()) {
       try {
         files.read(id).ifPresent(transfers::add);
       } catch (InvalidInputException e) {
