@@ -18,6 +18,8 @@ import org.jspecify.annotations.Nullable;
  * @param clustering what the schema file asks for; a table with a key otherwise clusters on that
  * @param syncedAt the column that holds the watermark of the batch that wrote the row
  * @param excluded source columns that never leave Snowflake
+ * @param excludedAt the position of each of those among the source's columns. Empty unless the filter
+ *     reads one, and in layouts that were stored before release 0.3.0
  * @param retired columns that the configuration names and that were dropped. Remembering them is
  *     what tells a dropped column from a typo.
  */
@@ -29,6 +31,7 @@ public record Layout(
     @Nullable Partitioning partitioning,
     @Nullable ColumnName syncedAt,
     List<SourceColumn> excluded,
+    List<Integer> excludedAt,
     List<Identifier> retired) {
 
   /** The columns that come from the source. */
@@ -71,9 +74,13 @@ public record Layout(
     return columns().stream().map(Column::source).toList();
   }
 
-  /** All of the source's columns, the excluded ones last. */
+  /** All of the source's columns. Excluded ones are last, unless their positions are known. */
   public List<SourceColumn> allSources() {
-    return Stream.concat(sources().stream(), excluded.stream()).toList();
+    List<SourceColumn> all = new ArrayList<>(sources());
+    for (int i = 0; i < excluded.size(); i++) {
+      all.add(excludedAt.isEmpty() ? all.size() : excludedAt.get(i), excluded.get(i));
+    }
+    return List.copyOf(all);
   }
 
   public boolean excludes(Identifier column) {

@@ -1,5 +1,6 @@
 package dev.snowmelt.table;
 
+import java.util.Collections;
 import static java.util.stream.Collectors.toSet;
 
 import java.util.ArrayList;
@@ -59,15 +60,29 @@ public record SchemaChange(List<String> differences, boolean inPlace, boolean al
     for (SourceColumn now : after.excluded()) {
       if (filtered.contains(now.name())
           && before.excluded().stream()
-              .anyMatch(
-                  was ->
-                      was.name().equals(now.name())
-                          && ((now.filled() && !was.filled())
-                              || !Objects.equals(now.formula(), was.formula())))) {
+              .filter(was -> was.name().equals(now.name()))
+              .anyMatch(was -> redefined(was, now) || movedBack(now.name(), before, after))) {
         changes.add("changed the values of " + now.name() + ", which the filter reads");
       }
     }
     return changes;
+  }
+
+  private static boolean redefined(SourceColumn was, SourceColumn now) {
+    return !was.type().fitsIn(now.type())
+        || was.nullable() != now.nullable()
+        || (now.filled() && !was.filled())
+        || !Objects.equals(now.formula(), was.formula());
+  }
+
+  /** Only dropping a column and adding it again puts it behind more columns, or behind a later one. */
+  private static boolean movedBack(Identifier column, Layout before, Layout after) {
+    List<Identifier> was = before.allSources().stream().map(SourceColumn::name).toList();
+    List<Identifier> now = after.allSources().stream().map(SourceColumn::name).toList();
+    int from = was.indexOf(column);
+    int to = now.indexOf(column);
+    return !before.excludedAt().isEmpty()
+        && (to > from || !Collections.disjoint(was.subList(from, was.size()), now.subList(0, to)));
   }
 
   private static List<String> definitions(Layout layout) {

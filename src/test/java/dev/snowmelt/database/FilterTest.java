@@ -169,9 +169,17 @@ class FilterTest extends Scenario {
     assertThat(rows("T")).containsExactly("1|EU");
   }
 
-  @Test
-  void aFilterFollowsItsExcludedColumnWhenThatIsAddedAnew() {
-    create();
+  @ParameterizedTest
+  @CsvSource({
+    "'id INT PRIMARY KEY, region VARCHAR', VARCHAR DEFAULT 'US'",
+    "'id INT PRIMARY KEY, region VARCHAR NOT NULL', VARCHAR",
+    "'id INT PRIMARY KEY, region VARCHAR', VARCHAR(2)",
+    "'region VARCHAR, id INT PRIMARY KEY', VARCHAR"
+  })
+  void aFilterFollowsItsExcludedColumnWhenThatIsAddedAnew(String columns, String anew) {
+    source(
+        "CREATE TABLE t(" + columns + ") CHANGE_TRACKING = TRUE",
+        "INSERT INTO t(id, region) VALUES (1, 'EU')");
     configure(
         "write_mode",
         "UPSERT",
@@ -182,8 +190,8 @@ class FilterTest extends Scenario {
         "custom_schema_file_path",
         where(IN_EU));
     run();
-    source(
-        "ALTER TABLE t DROP COLUMN region", "ALTER TABLE t ADD COLUMN region VARCHAR DEFAULT 'US'");
+    run().moved("T", "UNCHANGED");
+    source("ALTER TABLE t DROP COLUMN region", "ALTER TABLE t ADD COLUMN region " + anew);
 
     run().moved("T", "FULL SCHEMA_CHANGED");
 
@@ -203,6 +211,7 @@ class FilterTest extends Scenario {
           {'column': 'AT', 'from': '2026-03-01T10:00Z'} | with no zone
           {'column': 'B', 'in': ['yes']}              | true or false
           {'column': 'J', 'in': ['1']}                | Filter on a text
+          {'column': 'ID', 'from': 10, 'before': 9}   | would copy no row
           {'column': 'IDD', 'in': [1]}                | Did you mean ID?
           """)
   void aValueThatItsColumnCannotHoldFailsTheTableBeforeAnyUnload(String condition, String advice) {

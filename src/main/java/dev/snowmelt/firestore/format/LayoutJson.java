@@ -1,5 +1,6 @@
 package dev.snowmelt.firestore.format;
 
+import com.fasterxml.jackson.annotation.JsonInclude;
 import static dev.snowmelt.firestore.format.Values.each;
 import static dev.snowmelt.firestore.format.Values.ifSet;
 
@@ -29,6 +30,7 @@ record LayoutJson(
     @Nullable PartitioningJson partitioning,
     @Nullable String syncedAt,
     List<SourceColumnJson> excluded,
+    @JsonInclude(JsonInclude.Include.NON_EMPTY) List<Integer> excludedAt,
     List<String> retired) {
   static LayoutJson of(Layout layout) {
     return new LayoutJson(
@@ -41,6 +43,7 @@ record LayoutJson(
         ifSet(layout.partitioning(), PartitioningJson::of),
         ifSet(layout.syncedAt(), ColumnName::text),
         each(layout.excluded(), SourceColumnJson::of),
+        layout.excludedAt(),
         each(layout.retired(), Identifier::text));
   }
 
@@ -53,6 +56,7 @@ record LayoutJson(
         ifSet(partitioning, PartitioningJson::read),
         ifSet(syncedAt, ColumnName::new),
         each(excluded, SourceColumnJson::read),
+        excludedAt,
         each(retired, Identifier::new));
   }
 

@@ -1,5 +1,7 @@
 package dev.snowmelt.table.mapping;
 
+import java.util.stream.IntStream;
+import com.google.common.collect.Multimaps;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.Objects.requireNonNull;
 
@@ -75,15 +77,17 @@ final class LayoutBuilder {
   Layout build(TableName destination, List<Identifier> declaredKey) {
     Map<Identifier, Column> columns = columns();
     WriteMode mode = config.writeMode().with(key(declaredKey));
+    List<Condition> filter = filter();
     var layout =
         new Layout(
             destination,
             mode,
-            new Projection(List.copyOf(columns.values()), filter()),
+            new Projection(List.copyOf(columns.values()), filter),
             clustering(columns),
             partitioning(columns),
             config.defaults().syncedAt(),
             live.values().stream().filter(column -> excluded.contains(column.name())).toList(),
+            excludedAt(filter),
             List.copyOf(retired));
     requireDistinctNames(layout);
     if (!problems.isEmpty()) {
@@ -227,6 +231,7 @@ final class LayoutBuilder {
   /** A filter's column may be excluded, but must exist: without it every row would be copied. */
   private List<Condition> filter() {
     List<Condition> filter = new ArrayList<>();
+    int earlierProblems = problems.size();
     for (Overlay.Where where : config.overlay().where()) {
       Optional<Identifier> name = resolve(where.column(), "The schema file's where");
       Consumer<String> wrong = text -> problem("The schema file's where for %s %s", table, text);
@@ -236,7 +241,28 @@ final class LayoutBuilder {
           .ifPresent(
               gone -> wrong.accept("names " + gone + ", which was dropped: change the filter."));
     }
+    if (problems.size() == earlierProblems) {
+      Multimaps.asMap(Multimaps.index(filter, Condition::column))
+          .forEach(
+              (column, conditions) -> {
+                if (FilterConflict.in(conditions)) {
+                  problem(
+                      "The schema file's where for %s would copy no row, since no value of %s meets all its conditions. Put from earlier than before, and alternatives into one in list.",
+                      table, column);
+                }
+              });
+    }
     return filter;
+  }
+
+  private List<Integer> excludedAt(List<Condition> filter) {
+    List<Identifier> names = List.copyOf(live.keySet());
+    return filter.stream().map(Condition::column).noneMatch(excluded::contains)
+        ? List.of()
+        : IntStream.range(0, names.size())
+            .filter(i -> excluded.contains(names.get(i)))
+            .boxed()
+            .toList();
   }
 
   private List<ColumnName> clustering(Map<Identifier, Column> columns) {

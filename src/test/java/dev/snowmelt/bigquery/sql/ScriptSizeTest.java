@@ -58,6 +58,7 @@ class ScriptSizeTest {
             null,
             null,
             List.of(),
+            List.of(),
             List.of());
     var target = new SqlTable("`project.dataset.T`", null, Set.of(), null);
     for (Scope scope :
