@@ -10,9 +10,11 @@ import dev.snowmelt.config.Account;
 import dev.snowmelt.sandbox.client.Rows;
 import dev.snowmelt.sandbox.core.Json;
 import dev.snowmelt.snowflake.ProductAccess;
+import java.time.Instant;
 import java.util.ArrayList;
 import java.util.Collections;
 import java.util.List;
+import java.util.Map;
 import java.util.Random;
 import java.util.Set;
 import org.apache.commons.lang3.StringUtils;
@@ -28,6 +30,7 @@ record SnowflakeProbes(Scratch scratch) {
         new Probe("decfloat-name", this::decfloatName),
         new Probe("show-order", this::showOrder),
         new Probe("strict-json", this::strictJson),
+        new Probe("statement-parameters", this::statementParameters),
         new Probe("exact-floats", this::exactFloats),
         new Probe("fraction-format", this::fractionFormat),
         new Probe("wkt-digits", this::wktDigits),
@@ -110,6 +113,24 @@ record SnowflakeProbes(Scratch scratch) {
         "the array",
         scratch.snowflake().value("SELECT TO_JSON(ARRAY_CONSTRUCT(1, NULL)::VARIANT)"),
         "[1,null]");
+  }
+
+  private void statementParameters() {
+    SnowflakeSql sql = scratch.snowflake();
+    String noon = ProductAccess.literal(Instant.parse("2025-03-01T12:00:00.123Z"));
+    String json = "SELECT TO_JSON((" + noon + "::TIMESTAMP_LTZ)::TIMESTAMP_NTZ::VARIANT)";
+    expect(
+        "the time",
+        sql.result(sql.start(json, ProductAccess.fixedFormats())).single(),
+        "\"2025-03-01 12:00:00.123000000\"");
+    String query = fingerprintOfNewView("UNCACHED");
+    sql.result(sql.start(query));
+    try (SnowflakeSql idle = scratch.sessionWithoutWarehouse()) {
+      expect(
+          "the error without the cache",
+          errorOf(() -> idle.result(idle.start(query, Map.of("USE_CACHED_RESULT", "false")))),
+          NO_WAREHOUSE);
+    }
   }
 
   /** A float of each exponent must give back its mantissa, to the last bit. */

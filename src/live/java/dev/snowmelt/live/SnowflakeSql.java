@@ -15,6 +15,7 @@ import java.time.Duration;
 import java.time.Instant;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Map;
 import net.snowflake.client.api.connection.SnowflakeConnection;
 import net.snowflake.client.api.resultset.QueryStatus;
 import net.snowflake.client.api.resultset.SnowflakeResultSet;
@@ -112,9 +113,17 @@ record SnowflakeSql(Connection connection) implements AutoCloseable {
 
   /** Sends a query asynchronously, and gives its id. */
   String start(String sql) {
-    try (Statement statement = connection.createStatement();
-        ResultSet pending = statement.unwrap(SnowflakeStatement.class).executeAsyncQuery(sql)) {
-      return pending.unwrap(SnowflakeResultSet.class).getQueryID();
+    return start(sql, Map.of());
+  }
+
+  /** The same, with parameters for this statement alone. */
+  String start(String sql, Map<String, String> parameters) {
+    try (Statement statement = connection.createStatement()) {
+      SnowflakeStatement query = statement.unwrap(SnowflakeStatement.class);
+      for (var parameter : parameters.entrySet()) {
+        query.setParameter(parameter.getKey(), parameter.getValue());
+      }
+      return query.executeAsyncQuery(sql).unwrap(SnowflakeResultSet.class).getQueryID();
     } catch (SQLException e) {
       throw new RefusedException(e);
     }

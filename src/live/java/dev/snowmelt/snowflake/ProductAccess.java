@@ -12,6 +12,7 @@ import java.sql.SQLException;
 import java.time.Instant;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Map;
 import java.util.Set;
 import net.snowflake.client.api.driver.SnowflakeDriver;
 import org.jspecify.annotations.Nullable;
@@ -37,6 +38,11 @@ public final class ProductAccess {
 
   public static String literal(Instant time) {
     return Sql.instant(time);
+  }
+
+  /** The parameters with which the product sends a query of a table. */
+  public static Map<String, String> fixedFormats() {
+    return Parameters.FIXED_FORMATS;
   }
 
   /** The query by which the product fingerprints a view of the transfer's schema. */

@@ -37,8 +37,15 @@ final class Catalog {
   private final Statements statements;
   private final Transfer transfer;
 
-  /** The listed tables on which SHOW PRIMARY KEYS may fail: event and dynamic tables. */
-  private final Set<TableId> refusingKeys = ConcurrentHashMap.newKeySet();
+  private final Map<TableId, Form> forms = new ConcurrentHashMap<>();
+
+  /** What a listed object is, as far as statements must treat it differently. */
+  enum Form {
+    PLAIN,
+    VIEW,
+    EXTERNAL,
+    EVENT_OR_DYNAMIC
+  }
 
   /** Whether a database is the account's own, imported from a share, or a replica. */
   private enum Origin {
@@ -63,12 +70,30 @@ final class Catalog {
           Kind local =
               kind(row, dynamic.getOrDefault(id, Map.of()), iceberg.getOrDefault(id, Map.of()));
           tables.put(id, table(id, row, inDatabase(local, origin)));
-          if (yes(row, "is_event") || yes(row, "is_dynamic")) {
-            refusingKeys.add(id);
-          }
+          forms.put(id, form(row));
         });
-    list("VIEWS").forEach((id, row) -> tables.put(id, table(id, row, Kind.VIEW)));
+    list("VIEWS")
+        .forEach(
+            (id, row) -> {
+              tables.put(id, table(id, row, Kind.VIEW));
+              forms.put(id, Form.VIEW);
+            });
     return List.copyOf(tables.values());
+  }
+
+  /** Lists the tables first, unless this session has seen the one asked about. */
+  Form form(TableId table) {
+    if (!forms.containsKey(table)) {
+      tables();
+    }
+    return forms.getOrDefault(table, Form.PLAIN);
+  }
+
+  private static Form form(Map<String, String> row) {
+    if (yes(row, "is_external")) {
+      return Form.EXTERNAL;
+    }
+    return yes(row, "is_event") || yes(row, "is_dynamic") ? Form.EVENT_OR_DYNAMIC : Form.PLAIN;
   }
 
   private Origin origin() {
@@ -275,7 +300,7 @@ final class Catalog {
           .map(row -> new Identifier(cell(row, "column_name")))
           .toList();
     } catch (SnowmeltException e) {
-      if (e.isRetryable() || !refusingKeys.contains(table)) {
+      if (e.isRetryable() || form(table) != Form.EVENT_OR_DYNAMIC) {
         throw e;
       }
       return List.of();

@@ -23,32 +23,6 @@ import org.jspecify.annotations.Nullable;
 
 /** Signs in to Snowflake. */
 public final class Snowflake implements Source {
-  /** Pins every setting by which an account or user could change what a statement returns. */
-  private static final Map<String, String> SESSION =
-      Map.ofEntries(
-          Map.entry("TIMEZONE", "UTC"),
-          Map.entry("QUOTED_IDENTIFIERS_IGNORE_CASE", "false"),
-          Map.entry("ENABLE_UNLOAD_PHYSICAL_TYPE_OPTIMIZATION", "false"),
-          Map.entry("ROWS_PER_RESULTSET", "0"),
-          // Otherwise a SQL NULL in an array is written as undefined, which is not JSON.
-          Map.entry("STRICT_JSON_OUTPUT", "true"),
-          // Any other format would refuse the ISO literals in AT and END.
-          Map.entry("DATE_INPUT_FORMAT", "AUTO"),
-          Map.entry("TIME_INPUT_FORMAT", "AUTO"),
-          Map.entry("TIMESTAMP_INPUT_FORMAT", "AUTO"),
-          // These shape the dates, times and bytes inside a VARIANT.
-          Map.entry("DATE_OUTPUT_FORMAT", ParquetValue.DATE),
-          Map.entry("TIME_OUTPUT_FORMAT", ParquetValue.TIME),
-          Map.entry("TIMESTAMP_NTZ_OUTPUT_FORMAT", ParquetValue.LOCAL),
-          Map.entry("TIMESTAMP_LTZ_OUTPUT_FORMAT", ParquetValue.ZONED),
-          Map.entry("TIMESTAMP_TZ_OUTPUT_FORMAT", ParquetValue.ZONED),
-          Map.entry("BINARY_OUTPUT_FORMAT", "HEX"),
-          // An unload must outlive the call that started it.
-          Map.entry("ABORT_DETACHED_QUERY", "false"),
-          // Arrow results need JVM flags that Cloud Functions does not set.
-          Map.entry("JDBC_QUERY_RESULT_FORMAT", "JSON"),
-          Map.entry("CLIENT_TELEMETRY_ENABLED", "false"));
-
   /** Held here, since the JDK forgets the level of a logger that nobody holds. */
   private static final List<Logger> DRIVER_LOGS =
       List.of(Logger.getLogger("net.snowflake"), Logger.getLogger("org.apache.http"));
@@ -103,7 +77,7 @@ public final class Snowflake implements Source {
   Properties properties(Transfer transfer, String runId) {
     Account account = transfer.account();
     var properties = new Properties();
-    properties.putAll(SESSION);
+    properties.putAll(Parameters.SESSION);
     properties.put("QUERY_TAG", "snowmelt transfer=" + transfer.id() + " run=" + runId);
     properties.put("account", StringUtils.substringBefore(account.identifier(), '.'));
     properties.put("warehouse", account.warehouse().sql());

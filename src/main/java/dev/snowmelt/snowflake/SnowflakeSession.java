@@ -117,25 +117,35 @@ final class SnowflakeSession implements Source.Session {
 
   @Override
   public String unload(Batch batch, Reading reading) {
-    return start(queries.unload(batch, reading));
+    return start(queries.unload(batch, reading), reading, batch.layout().projection());
   }
 
   @Override
   public String fingerprint(Layout layout, @Nullable Partitioning by, Reading reading) {
-    return start(queries.fingerprint(layout, by, reading));
+    return start(queries.fingerprint(layout, by, reading), reading, layout.projection());
   }
 
   @Override
   public String checksum(Projection projection, Reading reading) {
-    return start(queries.checksum(projection, reading));
+    return start(queries.checksum(projection, reading), reading, projection);
   }
 
-  private String start(String sql) {
-    try (Statement statement = connection.createStatement();
-        ResultSet pending = statement.unwrap(SnowflakeStatement.class).executeAsyncQuery(sql)) {
-      String id = pending.unwrap(SnowflakeResultSet.class).getQueryID();
-      underWay.add(id);
-      return id;
+  private String start(String sql, Reading reading, Projection projection) {
+    // Views and external tables have no Time Travel, so they are only ever read as they are now.
+    Catalog.Form form =
+        reading instanceof Reading.Current current
+            ? catalog.form(current.table())
+            : Catalog.Form.PLAIN;
+    try (Statement statement = connection.createStatement()) {
+      SnowflakeStatement query = statement.unwrap(SnowflakeStatement.class);
+      for (var parameter : Parameters.ofQuery(form, projection.columns()).entrySet()) {
+        query.setParameter(parameter.getKey(), parameter.getValue());
+      }
+      try (ResultSet pending = query.executeAsyncQuery(sql)) {
+        String id = pending.unwrap(SnowflakeResultSet.class).getQueryID();
+        underWay.add(id);
+        return id;
+      }
     } catch (SQLException e) {
       throw errors.of(e);
     }

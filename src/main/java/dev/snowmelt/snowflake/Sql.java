@@ -1,5 +1,6 @@
 package dev.snowmelt.snowflake;
 
+import static java.util.Objects.requireNonNull;
 import static java.util.stream.Collectors.joining;
 
 import dev.snowmelt.config.GcsPath;
@@ -12,12 +13,23 @@ import java.time.ZoneOffset;
 import java.time.format.DateTimeFormatter;
 import java.util.List;
 import java.util.Locale;
+import java.util.Map;
 import java.util.UUID;
 
-/** Snowflake's literals. Text reaches a statement only through here or as an {@link Identifier}. */
+/**
+ * Snowflake's literals, which mean the same under any time zone and input formats. Text reaches a
+ * statement only through here or as an {@link Identifier}.
+ */
 final class Sql {
   private static final DateTimeFormatter INSTANT =
       DateTimeFormatter.ofPattern("uuuu-MM-dd HH:mm:ss.SSS", Locale.ROOT).withZone(ZoneOffset.UTC);
+
+  private static final Map<SourceType.Kind, String> TIME_FORMATS =
+      Map.of(
+          SourceType.Kind.DATE, ParquetValue.DATE,
+          SourceType.Kind.TIME, ParquetValue.TIME,
+          SourceType.Kind.TIMESTAMP_NTZ, ParquetValue.LOCAL,
+          SourceType.Kind.TIMESTAMP_TZ, ParquetValue.ZONED);
 
   private Sql() {}
 
@@ -26,7 +38,13 @@ final class Sql {
   }
 
   static String instant(Instant value) {
-    return "'" + INSTANT.format(value) + " +0000'::TIMESTAMP_TZ";
+    return time(SourceType.Kind.TIMESTAMP_TZ, INSTANT.format(value) + " +00:00");
+  }
+
+  /** A date or time, from text in the form in which its type is unloaded. */
+  static String time(SourceType.Kind kind, String value) {
+    String format = requireNonNull(TIME_FORMATS.get(kind)).replace("FF9", "FF");
+    return "TO_" + kind + "(" + text(value) + ", " + text(format) + ")";
   }
 
   /** A row filter's condition. In SQL, NULL passes none of these. */
@@ -52,14 +70,20 @@ final class Sql {
     return switch (kind) {
       case NUMBER, DECFLOAT -> new BigDecimal(value).toPlainString();
       case FLOAT -> text(value) + "::DOUBLE";
-      case BOOLEAN, DATE, TIME, TIMESTAMP_NTZ -> text(value.replace('T', ' ')) + "::" + kind;
+      case BOOLEAN -> text(value) + "::BOOLEAN";
+      case DATE -> time(kind, value);
+      case TIME, TIMESTAMP_NTZ -> time(kind, withFraction(value));
       case TIMESTAMP_LTZ, TIMESTAMP_TZ ->
-          text(value.replace('T', ' ') + " +0000") + "::TIMESTAMP_TZ";
+          time(SourceType.Kind.TIMESTAMP_TZ, withFraction(value) + " +00:00");
       case TEXT -> text(value);
       case UUID -> text(value.toLowerCase(Locale.ROOT));
       case BINARY, VARIANT, VECTOR, GEOGRAPHY, GEOMETRY, UNKNOWN ->
           throw new IllegalArgumentException("no filter has this type");
     };
+  }
+
+  private static String withFraction(String isoTime) {
+    return isoTime.replace('T', ' ') + (isoTime.contains(".") ? "" : ".0");
   }
 
   /** Snowflake calls the scheme gcs. */

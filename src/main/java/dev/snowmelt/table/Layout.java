@@ -18,8 +18,8 @@ import org.jspecify.annotations.Nullable;
  * @param clustering what the schema file asks for; a table with a key otherwise clusters on that
  * @param syncedAt the column that holds the watermark of the batch that wrote the row
  * @param excluded source columns that never leave Snowflake
- * @param excludedAt the position of each of those among the source's columns. Empty unless the filter
- *     reads one, and in layouts that were stored before release 0.3.0
+ * @param excludedAt the position of each of those among the source's columns. Empty unless the
+ *     filter reads one, and in layouts that were stored before release 0.3.0
  * @param retired columns that the configuration names and that were dropped. Remembering them is
  *     what tells a dropped column from a typo.
  */

@@ -1,9 +1,9 @@
 package dev.snowmelt.table;
 
-import java.util.Collections;
 import static java.util.stream.Collectors.toSet;
 
 import java.util.ArrayList;
+import java.util.Collections;
 import java.util.List;
 import java.util.Objects;
 import java.util.Optional;
@@ -75,7 +75,9 @@ public record SchemaChange(List<String> differences, boolean inPlace, boolean al
         || !Objects.equals(now.formula(), was.formula());
   }
 
-  /** Only dropping a column and adding it again puts it behind more columns, or behind a later one. */
+  /**
+   * Only dropping a column and adding it again puts it behind more columns, or behind a later one.
+   */
   private static boolean movedBack(Identifier column, Layout before, Layout after) {
     List<Identifier> was = before.allSources().stream().map(SourceColumn::name).toList();
     List<Identifier> now = after.allSources().stream().map(SourceColumn::name).toList();

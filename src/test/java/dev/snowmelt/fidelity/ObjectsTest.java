@@ -5,6 +5,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.snowmelt.Answer;
 import dev.snowmelt.Scenario;
+import dev.snowmelt.sandbox.core.Counter;
 import java.util.List;
 import java.util.stream.IntStream;
 import org.junit.jupiter.api.Test;
@@ -192,5 +193,14 @@ class ObjectsTest extends Scenario {
 
     assertThat(rows("T")).containsExactly("a" + "|NULL".repeat(1999));
     assertThat(heard.bigQuery()).hasSize(2).allMatch(sql -> sql.length() < 1_000_000);
+  }
+
+  @Test
+  void anExternalTableIsScannedOnEveryRun() {
+    source("CREATE EXTERNAL TABLE outside(id INT AS (value:id::INT)) LOCATION = @files");
+    configure();
+    run();
+
+    assertThat(cost(Counter.WAREHOUSE_STATEMENTS, this::run)).isOne();
   }
 }

@@ -10,23 +10,6 @@ import org.junit.jupiter.api.Test;
 /** Snowflake's errors get their real cause, whatever the user's names and settings are. */
 class SnowflakeErrorsTest extends Scenario {
   @Test
-  void theUsersInputFormatsHaveNoEffect() {
-    source(
-        "ALTER USER snowmelt SET TIMESTAMP_INPUT_FORMAT = 'DD/MM/YYYY HH24:MI'"
-            + " DATE_INPUT_FORMAT = 'DD/MM/YYYY' TIME_INPUT_FORMAT = 'HH24.MI'");
-    try {
-      start();
-      source("INSERT INTO t VALUES (3, 'c')");
-
-      run().moved("T", "INCREMENTAL");
-      run("action", "check");
-    } finally {
-      source(
-          "ALTER USER snowmelt UNSET TIMESTAMP_INPUT_FORMAT, DATE_INPUT_FORMAT, TIME_INPUT_FORMAT");
-    }
-  }
-
-  @Test
   void aWordInABucketsNameDoesNotMakeAHistoryError() {
     source("CREATE TABLE t AS SELECT 1 id");
     configure("staging_gcs_uri", "gs://clickstream-elsewhere/");

@@ -1,9 +1,9 @@
 package dev.snowmelt.firestore.format;
 
-import com.fasterxml.jackson.annotation.JsonInclude;
 import static dev.snowmelt.firestore.format.Values.each;
 import static dev.snowmelt.firestore.format.Values.ifSet;
 
+import com.fasterxml.jackson.annotation.JsonInclude;
 import dev.snowmelt.table.Column;
 import dev.snowmelt.table.ColumnName;
 import dev.snowmelt.table.Condition;

@@ -37,7 +37,8 @@ final class FilterConflict {
     List<Predicate<String>> tests = conditions.stream().map(this::refuses).toList();
     Predicate<String> refused = value -> tests.stream().anyMatch(test -> test.test(value));
     return (kind == SourceType.Kind.BOOLEAN && refused.test("true") && refused.test("false"))
-        || having(Condition.Operator.IN).stream().limit(1)
+        || having(Condition.Operator.IN).stream()
+            .limit(1)
             .anyMatch(in -> in.values().stream().allMatch(refused))
         // A bound that refuses the lowest value of a range refuses all the others too.
         || having(Condition.Operator.BEFORE).stream()

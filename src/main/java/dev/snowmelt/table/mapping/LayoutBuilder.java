@@ -1,12 +1,11 @@
 package dev.snowmelt.table.mapping;
 
-import java.util.stream.IntStream;
-import com.google.common.collect.Multimaps;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.Objects.requireNonNull;
 
 import com.google.common.collect.Iterables;
 import com.google.common.collect.Maps;
+import com.google.common.collect.Multimaps;
 import com.google.errorprone.annotations.FormatMethod;
 import dev.snowmelt.table.Column;
 import dev.snowmelt.table.ColumnName;
@@ -34,6 +33,7 @@ import java.util.Set;
 import java.util.TreeSet;
 import java.util.function.Consumer;
 import java.util.function.Predicate;
+import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
 
 /** One application of a table's configuration to its columns. */

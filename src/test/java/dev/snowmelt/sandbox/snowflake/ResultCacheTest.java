@@ -71,17 +71,24 @@ class ResultCacheTest extends Sandboxed {
         "SELECT RANDSTR(3, 1) s FROM t",
         "SELECT CURRENT_TIMESTAMP() c FROM t",
         "SELECT * FROM t AT(OFFSET => 0)",
-        "SELECT * FROM hybrid",
-        "SELECT * FROM outside"
+        "SELECT * FROM hybrid"
       })
   void aViewOverSomethingVolatileIsNeverReused(String definition) throws SQLException {
     run(
         "CREATE HYBRID TABLE hybrid(id INT PRIMARY KEY)",
-        "CREATE EXTERNAL TABLE outside(id INT AS (value:id::INT)) LOCATION = @files",
         "CREATE VIEW w AS " + definition,
         "SELECT * FROM w");
 
     assertThat(runs("SELECT * FROM w")).isTrue();
+  }
+
+  @Test
+  void anExternalTablesResultIsReused() throws SQLException {
+    run(
+        "CREATE EXTERNAL TABLE outside(id INT AS (value:id::INT)) LOCATION = @files",
+        "SELECT * FROM outside");
+
+    assertThat(runs("SELECT * FROM outside")).isFalse();
   }
 
   @Test

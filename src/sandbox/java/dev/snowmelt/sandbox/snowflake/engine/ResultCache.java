@@ -27,7 +27,7 @@ final class ResultCache {
     /** A replaced table or view has a new id. */
     void add(Table table, long time) {
       versions.add(new Version(table.id, table.columns, table.versions.floorKey(time)));
-      reusable &= table.form != Table.Form.HYBRID && table.form != Table.Form.EXTERNAL;
+      reusable &= table.form != Table.Form.HYBRID;
     }
 
     /** The query depends on the clock, on chance, on its session or on Time Travel. */
