@@ -152,8 +152,11 @@ record MetadataProbes(Scratch scratch) {
             "UPDATE modified SET id = 3 WHERE id = 2",
             "DELETE FROM modified WHERE id = 1",
             "MERGE modified AS t USING (SELECT 3 AS id) AS s ON t.id = s.id WHEN MATCHED THEN UPDATE SET id = 4")) {
+      String etag = sql.table("modified").getEtag();
       long ended = sql.run(change).getStatistics().getEndTime();
-      long now = sql.table("modified").getLastModifiedTime().longValue();
+      Table after = sql.table("modified");
+      long now = after.getLastModifiedTime().longValue();
+      checkState(!after.getEtag().equals(etag), "The etag did not move with %s", change);
       checkState(now > last, "It did not move with %s", change);
       checkState(now <= ended, "It is %s ms after the end of %s", now - ended, change);
       last = now;

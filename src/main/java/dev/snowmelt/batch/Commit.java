@@ -1,10 +1,7 @@
 package dev.snowmelt.batch;
 
-import static java.util.Objects.requireNonNullElse;
-
 import dev.snowmelt.report.RunState;
 import dev.snowmelt.report.TableReport;
-import dev.snowmelt.spi.Destination;
 import dev.snowmelt.state.Batch;
 import dev.snowmelt.state.KeptRows;
 import dev.snowmelt.state.Scope;
@@ -34,10 +31,10 @@ record Commit(ActiveBatch active, Apply.Applied applied) {
   TableReport store(Instant now) {
     TableState state = active.state();
     Batch batch = active.batch();
-    long created =
-        applied.step().rebuilt() == null
-            ? applied.step().created()
-            : active.context().bigQuery().restore(batch, applied.step());
+    Finishing.Finished finished =
+        applied.endedAt() == null
+            ? new Finishing.Finished(applied.step().created(), null, List.of())
+            : new Finishing(active, applied.step(), applied.endedAt()).complete();
     Optional<SyncedTable> before =
         Optional.ofNullable(state.synced())
             .filter(synced -> synced.dataset().equals(batch.locations().dataset()));
@@ -55,8 +52,8 @@ record Commit(ActiveBatch active, Apply.Applied applied) {
             batch.plannedAt(),
             batch.locations().dataset(),
             batch.layout(),
-            created,
-            contents(batch, before, created),
+            finished.created(),
+            contents(batch, before, finished),
             lastBatch(batch, before, now),
             kept,
             before
@@ -77,6 +74,7 @@ record Commit(ActiveBatch active, Apply.Applied applied) {
             null,
             List.of()));
     List<String> notes = new ArrayList<>(applied.notes());
+    notes.addAll(finished.notes());
     kept.warning().filter(warning -> !kept.equals(withSnapshot)).ifPresent(notes::add);
     if (synced.lastBatch().heavyInARow() >= HEAVY_BATCHES) {
       notes.add(
@@ -97,7 +95,8 @@ record Commit(ActiveBatch active, Apply.Applied applied) {
     return TableReport.of(batch, RunState.SUCCEEDED).at(batch.end().instant()).with(effects);
   }
 
-  private SyncedTable.Contents contents(Batch batch, Optional<SyncedTable> before, long created) {
+  private SyncedTable.Contents contents(
+      Batch batch, Optional<SyncedTable> before, Finishing.Finished finished) {
     if (batch.scope() instanceof Scope.Nothing) {
       return before.orElseThrow().contents();
     }
@@ -118,18 +117,10 @@ record Commit(ActiveBatch active, Apply.Applied applied) {
     } else {
       rows = applied.step().rowsBefore() + changed.inserted() - changed.deleted();
     }
-    return new SyncedTable.Contents(
-        pure, rows, batch.scope().totals().isPresent() ? stamp(batch, created, rows) : null);
-  }
-
-  /** Null if anything else has written to the destination since the job, or beside it. */
-  private SyncedTable.@Nullable Fingerprinted stamp(Batch batch, long created, long rows) {
-    Destination.Target target = active.target();
-    boolean untouched =
-        target.table().filter(table -> table.created() == created).isPresent()
-            && target.modified() <= requireNonNullElse(applied.endedAt(), 0L)
-            && target.rows() == rows;
-    return untouched ? new SyncedTable.Fingerprinted(batch.id(), target.modified(), rows) : null;
+    // Another count than the job's means that somebody wrote beside it.
+    SyncedTable.Fingerprinted stamp = finished.untouched();
+    boolean described = batch.scope().totals().isPresent() && stamp != null && stamp.rows() == rows;
+    return new SyncedTable.Contents(pure, rows, described ? stamp : null);
   }
 
   private SyncedTable.LastBatch lastBatch(Batch batch, Optional<SyncedTable> before, Instant now) {

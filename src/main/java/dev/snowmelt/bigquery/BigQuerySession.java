@@ -125,14 +125,6 @@ record BigQuerySession(Api api, Transfer transfer, String runId, Deadline deadli
   }
 
   @Override
-  public long restore(Batch batch, Step.Applying applying) {
-    return Rebuild.restore(
-        jobs(batch.locations()),
-        destination(batch.locations(), batch.layout().destination()),
-        applying);
-  }
-
-  @Override
   public void discard(Batch batch) {
     work(batch.locations()).discard(batch);
   }

@@ -4,7 +4,9 @@ import static java.util.Objects.requireNonNullElse;
 
 import dev.snowmelt.spi.DestinationTable;
 import dev.snowmelt.state.Owner;
+import java.time.Instant;
 import java.util.Map;
+import org.apache.commons.lang3.math.NumberUtils;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -13,11 +15,17 @@ import org.jspecify.annotations.Nullable;
 final class Labels {
   private static final String TRANSFER = "snowmelt_transfer";
   private static final String TABLE = "snowmelt_table";
+  private static final String WATERMARK = "snowmelt_watermark";
 
   private Labels() {}
 
   static Map<String, String> of(Owner owner) {
     return Map.of(TRANSFER, owner.transfer(), TABLE, owner.table());
+  }
+
+  /** A label cannot hold a time as text, so it holds the milliseconds since the epoch. */
+  static Map<String, String> of(Instant watermark) {
+    return Map.of(WATERMARK, String.valueOf(watermark.toEpochMilli()));
   }
 
   static Map<String, String> ofJobs(String transfer, String runId) {
@@ -31,6 +39,7 @@ final class Labels {
     return new DestinationTable(
         type.equals("TABLE"),
         created,
-        transfer == null ? null : new Owner(transfer, given.getOrDefault(TABLE, "")));
+        transfer == null ? null : new Owner(transfer, given.getOrDefault(TABLE, "")),
+        Instant.ofEpochMilli(NumberUtils.toLong(given.get(WATERMARK))));
   }
 }

@@ -20,6 +20,7 @@ import dev.snowmelt.spi.Destination;
 import dev.snowmelt.spi.Destination.Prepared;
 import dev.snowmelt.spi.DestinationTable;
 import dev.snowmelt.state.Batch;
+import dev.snowmelt.state.Step;
 import dev.snowmelt.state.SyncedTable;
 import dev.snowmelt.state.Unloaded;
 import dev.snowmelt.table.Column;
@@ -230,6 +231,13 @@ final class LiveTable implements Destination.Target {
         this::hasRowPolicies,
         () -> listRowPolicies().isEmpty(),
         unloaded);
+  }
+
+  @Override
+  public Optional<Long> finish(Batch batch, Step.@Nullable Rebuilt rebuilt) {
+    return new FinalPatch(api, table.orElseThrow(), batch, rebuilt)
+        .send()
+        .map(after -> after.getLastModifiedTime().longValue());
   }
 
   @Override

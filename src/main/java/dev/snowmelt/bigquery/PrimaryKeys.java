@@ -14,8 +14,8 @@ import org.jspecify.annotations.Nullable;
 
 /**
  * The primary key of a destination. BigQuery does not enforce one, and a key that does not hold
- * makes queries wrong. So only an upsert's key that cannot be NULL is declared, and only while that
- * is so.
+ * makes queries wrong. So only an upsert's key that cannot be NULL is declared, and only after a
+ * job has left the rows unique.
  */
 final class PrimaryKeys {
   private static final int MAX_COLUMNS = 16;
@@ -46,27 +46,35 @@ final class PrimaryKeys {
   }
 
   /**
-   * Whether the declared key is ours and no longer holds, or is in the way of retyping its columns;
-   * or is anyone's, on a table that is to hold several rows for a key.
+   * Whether the declared key must go before the batch's job. Ours goes when it is no longer the
+   * layout's, or is in the way of retyping its columns. Any other goes when the rows may break it.
    */
   static boolean mustGo(
       Table live, @Nullable Layout previous, Layout layout, List<Column> retyped) {
     List<String> declared = declared(live);
-    boolean ours = previous != null && declared.equals(of(previous));
-    boolean inTheWay = retyped.stream().anyMatch(column -> declared.contains(column.name().text()));
-    boolean repeated =
-        layout.writeMode().versioned()
-            && declared.stream().noneMatch(WriteMode.History.VALID_FROM.text()::equalsIgnoreCase);
-    return !declared.isEmpty()
-        && (repeated || (ours && (inTheWay || !declared.equals(of(layout)))));
+    if (declared.isEmpty()) {
+      return false;
+    }
+    if (declared.equals(of(layout))) {
+      return retyped.stream().anyMatch(column -> declared.contains(column.name().text()));
+    }
+    if (previous != null && declared.equals(of(previous))) {
+      return true;
+    }
+    WriteMode mode = layout.writeMode();
+    if (mode.versioned()) {
+      return declared.stream().noneMatch(WriteMode.History.VALID_FROM.text()::equalsIgnoreCase);
+    }
+    // A user vouches only for rows like those over which the key was declared.
+    return previous == null
+        || (mode.oldRows() != WriteMode.OldRows.REMOVED
+            && mode.kind() != previous.writeMode().kind());
   }
 
-  /** These constraints with this primary key, if there is one to declare. */
-  static @Nullable TableConstraints declaring(@Nullable TableConstraints others, List<String> key) {
-    return key.isEmpty()
-        ? others
-        : (others == null ? new TableConstraints() : others.clone())
-            .setPrimaryKey(new TableConstraints.PrimaryKey().setColumns(key));
+  /** These constraints with this primary key. */
+  static TableConstraints declaring(@Nullable TableConstraints others, List<String> key) {
+    return (others == null ? new TableConstraints() : others.clone())
+        .setPrimaryKey(new TableConstraints.PrimaryKey().setColumns(key));
   }
 
   /** What a patch sets to remove the table's primary key. */

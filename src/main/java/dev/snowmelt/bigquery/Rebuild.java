@@ -1,6 +1,5 @@
 package dev.snowmelt.bigquery;
 
-import static java.util.Objects.requireNonNull;
 import static java.util.Objects.requireNonNullElse;
 
 import com.google.api.client.json.gson.GsonFactory;
@@ -137,13 +136,7 @@ record Rebuild(Jobs jobs, WorkDataset work, Batch batch, Table live, SchemaMigra
             .setFriendlyName(live.getFriendlyName())
             .setRequirePartitionFilter(live.getRequirePartitionFilter())
             .setExpirationTime(live.getExpirationTime())
-            .setTableConstraints(
-                constraints()
-                    .filter(kept -> kept.getPrimaryKey() != null)
-                    .orElseGet(
-                        () ->
-                            PrimaryKeys.declaring(
-                                constraints().orElse(null), PrimaryKeys.of(batch.layout()))));
+            .setTableConstraints(constraints().orElse(null));
     try {
       return GsonFactory.getDefaultInstance().toString(settings);
     } catch (IOException e) {
@@ -174,29 +167,14 @@ record Rebuild(Jobs jobs, WorkDataset work, Batch batch, Table live, SchemaMigra
         .filter(kept -> !kept.isEmpty());
   }
 
-  /** Puts the settings back after the copy job, and gives the table's creation time. */
-  static long restore(Jobs jobs, TableReference destination, Step.Applying applied) {
-    Table settings;
+  /** The patch that puts the settings back after the copy job. */
+  static Table restoring(Step.Rebuilt rebuilt) {
     try {
-      settings =
-          GsonFactory.getDefaultInstance()
-              .fromString(requireNonNull(applied.rebuilt()).settings(), Table.class);
+      Table settings = GsonFactory.getDefaultInstance().fromString(rebuilt.settings(), Table.class);
+      return settings.setExpirationTime(
+          requireNonNullElse(settings.getExpirationTime(), Data.NULL_LONG));
     } catch (IOException e) {
       throw new UncheckedIOException(e);
     }
-    settings.setExpirationTime(requireNonNullElse(settings.getExpirationTime(), Data.NULL_LONG));
-    long copiedAt = jobs.await(applied.jobId()).getStatistics().getEndTime();
-    return jobs.deadline()
-        .await(
-            () -> {
-              // A table created since the copy is somebody else's, and must not get our labels.
-              Optional<Table> ours =
-                  jobs.api()
-                      .table(destination)
-                      .filter(table -> table.getCreationTime() <= copiedAt);
-              return ours.isEmpty()
-                  ? Optional.of(applied.created())
-                  : jobs.api().patch(ours.get(), settings).map(Table::getCreationTime);
-            });
   }
 }

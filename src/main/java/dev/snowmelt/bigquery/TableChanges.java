@@ -58,7 +58,6 @@ record TableChanges(Jobs jobs, WorkDataset work, Batch batch, @Nullable Layout p
                             .setField(by.column().text())
                             .setType(by.unit().name()))
                 .setClustering(clustering().orElse(null))
-                .setTableConstraints(PrimaryKeys.declaring(null, PrimaryKeys.of(layout)))
                 .setEncryptionConfiguration(work.encryption()));
   }
 
@@ -112,10 +111,6 @@ record TableChanges(Jobs jobs, WorkDataset work, Batch batch, @Nullable Layout p
       clustering()
           .filter(wanted -> !wanted.equals(live.getClustering()))
           .ifPresent(changes::setClustering);
-    }
-    List<String> key = PrimaryKeys.of(batch.layout());
-    if (!key.isEmpty() && PrimaryKeys.declared(live).isEmpty()) {
-      changes.setTableConstraints(PrimaryKeys.declaring(live.getTableConstraints(), key));
     }
     return changes;
   }

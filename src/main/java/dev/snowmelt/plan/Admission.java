@@ -42,6 +42,10 @@ public final class Admission {
     TableName name = batch.layout().destination();
     DatasetName dataset = batch.locations().dataset();
     requireOwnership(context, dataset, name, target);
+    if (target.table().filter(table -> table.reached(batch)).isPresent()) {
+      throw new RestartBatchException(
+          "by its label snowmelt_watermark, the destination has passed the batch's watermark.");
+    }
     Optional<SyncedTable> synced =
         Optional.ofNullable(state.synced())
             .filter(
@@ -53,7 +57,7 @@ public final class Admission {
     if (batch.scope() instanceof Scope.Whole) {
       target.checkReplaceable(batch, synced.orElse(null));
     } else if (synced.isEmpty()) {
-      throw new RestartBatchException("the destination was dropped or recreated during the batch.");
+      throw new RestartBatchException("the destination is no longer as the last batch left it.");
     }
     return synced;
   }

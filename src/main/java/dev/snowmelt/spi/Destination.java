@@ -75,9 +75,6 @@ public interface Destination {
 
     Outcome outcome(Batch batch, Step.Applying applying);
 
-    /** After a rebuild, restores what its copy job may have reset; gives the creation time. */
-    long restore(Batch batch, Step.Applying applying);
-
     /** Deletes the batch's work tables. */
     void discard(Batch batch);
 
@@ -148,6 +145,15 @@ public interface Destination {
      * @throws RestartBatchException if an increment does not fit the table
      */
     Optional<Prepared> prepare(Batch batch, @Nullable Layout previous, Unloaded unloaded);
+
+    /**
+     * Once the batch's job has changed the rows: labels the table with the batch's watermark,
+     * declares its primary key, and puts back the settings that a rebuild may have reset.
+     *
+     * @return the modification time afterwards; empty if the table has moved
+     * @throws TransferException naming the settings that BigQuery refused; the others are in place
+     */
+    Optional<Long> finish(Batch batch, Step.@Nullable Rebuilt rebuilt);
 
     /**
      * Sets descriptions where there is none, or one of ours.

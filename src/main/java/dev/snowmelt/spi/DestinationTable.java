@@ -1,9 +1,11 @@
 package dev.snowmelt.spi;
 
+import dev.snowmelt.state.Batch;
 import dev.snowmelt.state.Owner;
 import dev.snowmelt.state.SyncedTable;
 import dev.snowmelt.table.DatasetName;
 import dev.snowmelt.table.TableName;
+import java.time.Instant;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -12,10 +14,22 @@ import org.jspecify.annotations.Nullable;
  * @param ordinary false for a view, a snapshot or an external table
  * @param created its creation time, which tells a recreated table from the original
  * @param owner null if it has no label of Snowmelt's
+ * @param watermark of the last batch that changed its rows, by its label; the epoch if it has none
  */
-public record DestinationTable(boolean ordinary, long created, @Nullable Owner owner) {
-  /** Whether this is the very table that these rows were written to. */
+public record DestinationTable(
+    boolean ordinary, long created, @Nullable Owner owner, Instant watermark) {
+  /**
+   * Whether this is the very table that these rows were written to, and no later batch has changed
+   * it. A state that was restored from a backup is behind its table, and would repeat increments.
+   */
   public boolean holds(SyncedTable synced, DatasetName dataset, TableName name, Owner expected) {
-    return expected.equals(owner) && synced.isIn(dataset, name, created);
+    return expected.equals(owner)
+        && synced.isIn(dataset, name, created)
+        && !watermark.isAfter(synced.watermark().instant());
+  }
+
+  /** Whether this batch, or a later one, has changed the rows. */
+  public boolean reached(Batch batch) {
+    return !watermark.isBefore(batch.end().instant());
   }
 }

@@ -6,12 +6,15 @@ import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.node.ObjectNode;
 import dev.snowmelt.Answer;
 import dev.snowmelt.Scenario;
+import dev.snowmelt.sandbox.client.BigQueryClient;
 import dev.snowmelt.sandbox.core.Counter;
 import dev.snowmelt.table.Identifier;
 import dev.snowmelt.table.mapping.Naming;
 import java.time.Duration;
+import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.stream.IntStream;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
@@ -226,5 +229,79 @@ class TableSettingsTest extends Scenario {
     run().moved("T", "INCREMENTAL");
 
     assertThat(primaryKey("T")).isEmpty();
+  }
+
+  @Test
+  void aKeyIsDeclaredOnlyOnceATakeoverHasReplacedTheRows() {
+    source("CREATE TABLE t(id INT NOT NULL PRIMARY KEY)", "INSERT INTO t VALUES (1), (1)");
+    configure();
+    run();
+    loseState();
+    configure("write_mode", "UPSERT");
+
+    call().failed("T", "DUPLICATE_KEY");
+
+    assertThat(primaryKey("T")).isEmpty();
+    source("TRUNCATE TABLE t");
+    run();
+    assertThat(primaryKey("T")).isEqualTo("[\"ID\"]");
+  }
+
+  @Test
+  void aKeyGoesWhenTheModeChangesThoughTheStateThatKnewItIsLost() {
+    source("CREATE TABLE t(id INT NOT NULL PRIMARY KEY)");
+    configure("write_mode", "UPSERT");
+    run();
+    loseState();
+    source("INSERT INTO t VALUES (1), (1)");
+    configure("write_mode", "MIRROR");
+
+    run();
+
+    assertThat(primaryKey("T")).isEmpty();
+  }
+
+  @Test
+  void aUsersKeyStaysUntilTheTableKeepsOldRows() {
+    start("write_mode", "MIRROR");
+    patch(Map.of("tableConstraints", Map.of("primaryKey", Map.of("columns", List.of("V")))));
+    run("full", true);
+    assertThat(primaryKey("T")).isEqualTo("[\"V\"]");
+    configure("write_mode", "APPEND");
+
+    run();
+
+    assertThat(primaryKey("T")).isEmpty();
+  }
+
+  private void patch(Map<String, ?> settings) {
+    bigQuery.send("PATCH", BigQueryClient.tablePath(id, "T"), settings);
+  }
+
+  @Test
+  void aSettingThatIsRefusedAfterARebuildCostsNoOther() {
+    start("on_schema_change", "EVOLVE");
+    Map<String, String> full = new HashMap<>();
+    IntStream.range(0, 62).forEach(i -> full.put("label" + i, ""));
+    full.put("snowmelt_watermark", null);
+    patch(Map.of("labels", full, "friendlyName", "Mine"));
+    source("ALTER TABLE t DROP COLUMN v");
+
+    assertThat(run().table("T").path("notes").toString()).contains("Too many labels");
+
+    assertThat(resource("T").path("friendlyName").asText()).isEqualTo("Mine");
+  }
+
+  @Test
+  void aRebuildEndsThoughAllOfItsSettingsAreRefused() {
+    start("on_schema_change", "EVOLVE");
+    patch(Map.of("friendlyName", "Mine"));
+    source("ALTER TABLE t DROP COLUMN v");
+    var denied = sandbox.bigQuery().faults().denyMethod("tables.patch");
+
+    try (denied) {
+      assertThat(run().table("T").path("notes").toString()).contains("friendlyName", "Mine");
+      run().moved("T", "UNCHANGED");
+    }
   }
 }

@@ -57,7 +57,8 @@ final class MemoryBigQuery implements Destination {
       Owner owner,
       @Nullable Partitioning by,
       List<String> columns,
-      List<Row> rows) {}
+      List<Row> rows,
+      Instant watermark) {}
 
   private final VirtualClock clock;
   private final Map<String, StagedRows> files;
@@ -107,9 +108,19 @@ final class MemoryBigQuery implements Destination {
   }
 
   private void write(List<String> columns, List<Row> rows) {
+    write(columns, rows, existing().watermark());
+  }
+
+  private void write(List<String> columns, List<Row> rows, Instant watermark) {
     table =
         new Table(
-            existing().created(), clock.next(), existing().owner(), existing().by(), columns, rows);
+            existing().created(),
+            clock.next(),
+            existing().owner(),
+            existing().by(),
+            columns,
+            rows,
+            watermark);
   }
 
   private void send(String kind, String id, Runnable effect) {
@@ -171,7 +182,7 @@ final class MemoryBigQuery implements Destination {
   }
 
   private static DestinationTable describe(Table table) {
-    return new DestinationTable(true, table.created(), table.owner());
+    return new DestinationTable(true, table.created(), table.owner(), table.watermark());
   }
 
   @Override
@@ -260,11 +271,6 @@ final class MemoryBigQuery implements Destination {
     @Override
     public Outcome outcome(Batch batch, Step.Applying applying) {
       return poll(applying.jobId());
-    }
-
-    @Override
-    public long restore(Batch batch, Step.Applying applying) {
-      return clock.ask("BIGQUERY restore", applying::created);
     }
 
     @Override
@@ -374,6 +380,13 @@ final class MemoryBigQuery implements Destination {
     }
 
     @Override
+    public Optional<Long> finish(Batch batch, Step.@Nullable Rebuilt rebuilt) {
+      return ifUnmoved(
+              "label", () -> write(existing().columns(), existing().rows(), batch.end().instant()))
+          .map(Table::modified);
+    }
+
+    @Override
     public Optional<Long> describe(Map<String, String> descriptions, Set<String> ours) {
       throw new UnsupportedOperationException();
     }
@@ -400,7 +413,14 @@ final class MemoryBigQuery implements Destination {
             "create",
             () ->
                 table =
-                    new Table(clock.next(), clock.next(), batch.owner(), by, wanted, List.of()));
+                    new Table(
+                        clock.next(),
+                        clock.next(),
+                        batch.owner(),
+                        by,
+                        wanted,
+                        List.of(),
+                        Instant.EPOCH));
         return Optional.empty();
       }
       boolean keepsVersions =

@@ -61,6 +61,7 @@ final class Trial {
   private final TableId table = TableId.of("trial " + Batch.newId());
   private final TableStates states = TableStates.inMemory();
   private final List<Finding> findings = new ArrayList<>();
+  private int batches;
 
   /** Named like a work table, so that the sweep deletes it if this call dies. */
   private final TableName destination;
@@ -282,12 +283,13 @@ final class Trial {
     return new Scope.Whole(FullCopyReason.REQUESTED, null);
   }
 
+  /** Each has a later watermark than the last, or the destination would not admit it. */
   private Batch batch(Layout layout, Scope scope) {
     return batch(
         new Watermark(
             "trial",
             new SourceTable(table, "", SourceTable.Kind.TABLE, 1, true),
-            survey.end(),
+            survey.end().plusMillis(batches++),
             null,
             null),
         layout,
