@@ -49,10 +49,10 @@ record Accounts(Options options, Map<String, String> environment, GoogleAccount.
         .anyMatch(name -> setting(name).isPresent());
   }
 
-  SnowflakeSql snowflake(Transfer transfer) {
+  SnowflakeSql snowflake(Transfer transfer, Map<String, String> variables) {
     try {
       URI endpoint = setting("SNOWMELT_SNOWFLAKE_URL").map(URI::create).orElse(null);
-      return new SnowflakeSql(ProductAccess.connect(transfer, endpoint));
+      return new SnowflakeSql(ProductAccess.connect(transfer, endpoint, variables));
     } catch (SQLException e) {
       throw new SnowflakeSql.RefusedException(e);
     }

@@ -77,7 +77,7 @@ final class Scratch {
   void create() throws Exception {
     BigQuerySql dataset = accounts.bigQuery(name);
     Storage storage = accounts.storage();
-    snowflake = accounts.snowflake(transfer);
+    snowflake = accounts.snowflake(transfer, Map.of());
     removeLater("Snowflake's schemas", this::dropSchemas);
     createSchema(schema);
     bigQuery = dataset;
@@ -118,7 +118,12 @@ final class Scratch {
 
   /** Opens another session in this run's schema, with some params of the sign-in replaced. */
   SnowflakeSql session(Map<String, Object> params) {
-    SnowflakeSql session = accounts.snowflake(transferWith(params));
+    return session(params, Map.of());
+  }
+
+  /** The same, with session variables that are sent at sign-in. Their names start with $. */
+  SnowflakeSql session(Map<String, Object> params, Map<String, String> variables) {
+    SnowflakeSql session = accounts.snowflake(transferWith(params), variables);
     session.execute("USE SCHEMA " + schemaSql(schema));
     return session;
   }
@@ -171,7 +176,7 @@ final class Scratch {
   /** In a new session, since the failure that ended the run may have been the old one's. */
   private void dropSchemas() {
     snowflake().close();
-    try (SnowflakeSql session = accounts.snowflake(transfer)) {
+    try (SnowflakeSql session = accounts.snowflake(transfer, Map.of())) {
       String ours =
           "SHOW SCHEMAS IN DATABASE %s STARTS WITH '%s'"
               .formatted(transfer.database().sql(), schema);

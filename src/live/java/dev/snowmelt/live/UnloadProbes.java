@@ -1,5 +1,6 @@
 package dev.snowmelt.live;
 
+import static com.google.common.base.Preconditions.checkState;
 import static dev.snowmelt.live.Probe.expect;
 import static dev.snowmelt.snowflake.ProductAccess.literal;
 import static java.util.Objects.requireNonNull;
@@ -23,6 +24,7 @@ record UnloadProbes(Scratch scratch) {
         new Probe("unload-result", this::unloadResult),
         new Probe("result-scan-without-warehouse", this::resultScanWithoutWarehouse),
         new Probe("named-stage", this::namedStage),
+        new Probe("salt-variable", this::saltVariable),
         new Probe("null-boolean", this::nullBoolean),
         new Probe("polygon-side", this::polygonSide, "the sandbox judges shapes on a plane"));
   }
@@ -69,6 +71,22 @@ record UnloadProbes(Scratch scratch) {
                 + " FROM (SELECT 'a' AS \"c0\")"
                 + OPTIONS);
     expect("the loaded rows", load("named", "c0"), List.of("a"));
+  }
+
+  /** All that must hold before the salt can move from the statements' text to a variable. */
+  private void saltVariable() throws IOException {
+    scratch.snowflake().execute("CREATE TABLE salted AS SELECT 'a' AS v");
+    String query = "SELECT $salt || v AS \"c0\" FROM salted";
+    for (String salt : List.of("007", "pepper")) {
+      try (SnowflakeSql session = scratch.session(Map.of(), Map.of("$SALT", salt))) {
+        expect("the query's value", session.result(session.start(query)).single(), salt + "a");
+        session.result(session.start(unload("salt_" + salt, query)));
+        expect("the unloaded value", load("salt_" + salt, "c0"), List.of(salt + "a"));
+      }
+    }
+    checkState(
+        SnowflakeSql.errorOf(() -> scratch.snowflake().query(query)) != 0,
+        "A query ran although its variable was not set.");
   }
 
   private void nullBoolean() throws IOException {

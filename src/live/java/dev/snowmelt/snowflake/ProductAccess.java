@@ -13,6 +13,7 @@ import java.time.Instant;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
+import java.util.Properties;
 import java.util.Set;
 import net.snowflake.client.api.driver.SnowflakeDriver;
 import org.jspecify.annotations.Nullable;
@@ -24,12 +25,15 @@ public final class ProductAccess {
   private ProductAccess() {}
 
   /** Signs in as the product does. With no endpoint, the account is reached at its own address. */
-  public static Connection connect(Transfer transfer, @Nullable URI endpoint) throws SQLException {
+  public static Connection connect(
+      Transfer transfer, @Nullable URI endpoint, Map<String, String> variables)
+      throws SQLException {
     Snowflake.warmUp();
     String host = transfer.account().identifier().replace('_', '-') + ".snowflakecomputing.com";
+    Properties properties = new Snowflake(endpoint).properties(transfer, "live-test");
+    properties.putAll(variables);
     return SnowflakeDriver.INSTANCE.connect(
-        "jdbc:snowflake://" + (endpoint == null ? "https://" + host : endpoint),
-        new Snowflake(endpoint).properties(transfer, "live-test"));
+        "jdbc:snowflake://" + (endpoint == null ? "https://" + host : endpoint), properties);
   }
 
   public static String literal(String text) {

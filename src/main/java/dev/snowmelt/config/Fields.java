@@ -276,10 +276,18 @@ public final class Fields {
     if (values.isEmpty()
         || !values.stream().allMatch(value -> value.isValueNode() && !value.isNull())) {
       problem(key, "must be one or more texts, numbers or booleans. NULL passes no condition.");
-    } else if (node(key).isTextual() && StringUtils.containsAny(node(key).asText(), ",;")) {
-      problem(key, "could be one value or several: write it as a list, as in [\"a\", \"b\"].");
     }
     return values.stream().map(JsonNode::asText).toList();
+  }
+
+  /** The same, where one text could be mistaken for a list of several. */
+  public List<String> alternatives(String key) {
+    if (node(key).isTextual() && StringUtils.containsAny(node(key).asText(), ",;")) {
+      problem(
+          key,
+          "could be one value or several: write it as a list, as in [\"a\", \"b\"], and a date as 2026-03-01.");
+    }
+    return values(key);
   }
 
   /** A nested object, empty if it is absent. */

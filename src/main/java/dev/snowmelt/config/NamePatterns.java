@@ -1,5 +1,7 @@
 package dev.snowmelt.config;
 
+import com.fasterxml.jackson.databind.node.ArrayNode;
+import com.fasterxml.jackson.databind.node.JsonNodeFactory;
 import com.google.common.base.Splitter;
 import com.google.common.collect.ImmutableSortedSet;
 import dev.snowmelt.error.InvalidInputException;
@@ -8,7 +10,9 @@ import java.util.Collection;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.Set;
+import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import java.util.regex.PatternSyntaxException;
 import org.apache.commons.lang3.StringUtils;
@@ -27,6 +31,12 @@ public final class NamePatterns {
   /** dbt builds a model under one such name and sets the old table aside under the other. */
   private static final Pattern DBT_SCRATCH = Pattern.compile("(?is).*__DBT_(TMP|BACKUP)");
 
+  /** A comma that is not in a count such as {1,3}. */
+  private static final Pattern LIST_COMMA = Pattern.compile(",(?!\\d*})");
+
+  /** A name behind its schema or database, as in SHOP.ORDERS. */
+  private static final Pattern QUALIFIED = Pattern.compile("(?:[\\w$]++\\\\?\\.){1,2}(\\w.*)");
+
   private final Param param;
   private final List<String> written;
   private final Set<String> names;
@@ -40,11 +50,10 @@ public final class NamePatterns {
   }
 
   static NamePatterns read(Params params, Param param) {
+    List<String> given =
+        params.has(param) ? params.fields().texts(param.key()) : List.of(param.fallback());
     List<String> written =
-        Splitter.on(';')
-            .trimResults()
-            .omitEmptyStrings()
-            .splitToList(params.text(param).orElse(param.fallback()));
+        Splitter.on(';').trimResults().omitEmptyStrings().splitToList(String.join(";", given));
     if (written.size() > MAX_PATTERNS || written.stream().anyMatch(p -> p.length() > MAX_LENGTH)) {
       params.problem(
           param,
@@ -98,6 +107,37 @@ public final class NamePatterns {
               return expression == null || inputs.stream().noneMatch(i -> matches(expression, i));
             })
         .toList();
+  }
+
+  /** How to write what a pattern that matches nothing probably means. */
+  public Optional<String> correction(String pattern) {
+    if (LIST_COMMA.matcher(pattern).find()) {
+      return Optional.of("A comma does not separate patterns: write " + asList(pattern) + ".");
+    }
+    Matcher qualified = QUALIFIED.matcher(pattern);
+    if (!qualified.matches()) {
+      return Optional.empty();
+    }
+    return Optional.of(
+        (param == Param.TABLE_NAME_PATTERNS
+                ? "A pattern sees a table's name without its schema: write %s, and choose the schema with schema or schema_name_patterns."
+                : "A pattern sees a schema's name alone: write %s.")
+            .formatted(qualified.group(1)));
+  }
+
+  /** Names that are joined by commas or semicolons, as a JSON list. */
+  public static String asList(String joined) {
+    ArrayNode list = JsonNodeFactory.instance.arrayNode();
+    Splitter.onPattern(LIST_COMMA + "|;")
+        .trimResults()
+        .omitEmptyStrings()
+        .split(joined)
+        .forEach(list::add);
+    return list.toString();
+  }
+
+  public Param param() {
+    return param;
   }
 
   private boolean matches(BoundedRegex expression, BoundedRegex.Input name) {

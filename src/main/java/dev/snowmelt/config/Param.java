@@ -26,7 +26,8 @@ public enum Param {
   PASSWORD(Use.SECRET, "The user's password."),
   PASSWORD_FILE(Use.OPTIONAL, "The path of a mounted secret that holds `password`."),
   TABLE_NAME_PATTERNS(
-      ".*", "Java regular expressions joined by `;`. Each matches whole names, ignoring case."),
+      ".*",
+      "Java regular expressions, as a list or joined by `;`. Each matches whole names, ignoring case."),
   INGESTION_MODE("FULL", "`FULL` copies every table on every run; `INCREMENTAL` copies changes."),
   INGESTION_TYPE(Use.OPTIONAL, "Another spelling of `ingestion_mode`."),
   WRITE_MODE(

@@ -117,9 +117,9 @@ final class SchemaFile {
     }
     List<Overlay.Where> conditions = new ArrayList<>();
     for (String key : given) {
-      List<String> values = condition.values(key);
-      if (List.of("from", "before").contains(key)
-          && (values.size() != 1 || values.get(0).isBlank())) {
+      boolean bound = List.of("from", "before").contains(key);
+      List<String> values = bound ? condition.values(key) : condition.alternatives(key);
+      if (bound && (values.size() != 1 || values.get(0).isBlank())) {
         condition.problem(key, "must be a single value.");
       }
       conditions.add(new Overlay.Where(column, requireNonNull(OPERATORS.get(key)), values));

@@ -4,9 +4,11 @@ import static java.util.Objects.requireNonNull;
 import static java.util.stream.Collectors.partitioningBy;
 import static java.util.stream.Collectors.toSet;
 
-import dev.snowmelt.config.Param;
+import com.google.common.collect.Iterables;
+import dev.snowmelt.config.NamePatterns;
 import dev.snowmelt.config.Schemas;
 import dev.snowmelt.config.Transfer;
+import dev.snowmelt.report.Finding;
 import dev.snowmelt.spi.Source;
 import dev.snowmelt.spi.TableStates;
 import dev.snowmelt.table.Identifier;
@@ -22,7 +24,6 @@ import java.util.Objects;
 import java.util.Optional;
 import java.util.Set;
 import java.util.TreeSet;
-import java.util.function.BiConsumer;
 import org.apache.commons.lang3.StringUtils;
 
 /** What a user should know about patterns and tables that have no entry in the report. */
@@ -33,7 +34,8 @@ public final class SurveyNotes {
   private SurveyNotes() {}
 
   public static List<String> of(Transfer transfer, Survey survey, TableStates states) {
-    List<String> notes = new ArrayList<>(unusedPatterns(transfer, survey));
+    List<String> notes = new ArrayList<>();
+    unusedPatterns(transfer, survey.matched()).forEach(finding -> notes.add(finding.message()));
     notes.addAll(unusedRules(transfer, survey, states));
     Map<Boolean, List<TableId>> absent =
         survey.selected().stream()
@@ -53,42 +55,42 @@ public final class SurveyNotes {
     return notes;
   }
 
-  /** One sentence for each of the first few patterns that match nothing. */
-  public static List<String> unusedPatterns(Transfer transfer, Survey survey) {
-    List<String> notes = new ArrayList<>();
-    BiConsumer<Param, List<String>> note =
-        (param, unused) -> {
-          unused.stream()
-              .limit(MAX_PATTERNS)
-              .map(
-                  pattern ->
-                      "The pattern %s of %s matches no table that the role can see in %s."
-                          .formatted(
-                              StringUtils.abbreviate(pattern, 300),
-                              param.key(),
-                              transfer.scopeSql()))
-              .forEach(notes::add);
-          if (unused.size() > MAX_PATTERNS) {
-            notes.add(
-                "%s more patterns of %s match nothing."
-                    .formatted(unused.size() - MAX_PATTERNS, param.key()));
-          }
-        };
+  /** A warning for each of the first few patterns that match none of these tables. */
+  public static List<Finding> unusedPatterns(Transfer transfer, Collection<TableId> tables) {
+    List<Finding> found = new ArrayList<>();
     if (transfer.schemas() instanceof Schemas.Matching schemas) {
-      note.accept(
-          Param.SCHEMA_NAME_PATTERNS,
-          schemas
-              .patterns()
-              .unused(
-                  survey.matched().stream()
-                      .map(TableId::schema)
-                      .filter(Objects::nonNull)
-                      .collect(toSet())));
+      Set<Identifier> names =
+          tables.stream().map(TableId::schema).filter(Objects::nonNull).collect(toSet());
+      found.addAll(unused(transfer, schemas.patterns(), names));
     }
-    note.accept(
-        Param.TABLE_NAME_PATTERNS,
-        transfer.tables().unused(survey.matched().stream().map(TableId::name).collect(toSet())));
-    return notes;
+    found.addAll(
+        unused(transfer, transfer.tables(), tables.stream().map(TableId::name).collect(toSet())));
+    return found;
+  }
+
+  /** Only a pattern that has no correction gets the grant as its fix. */
+  private static List<Finding> unused(
+      Transfer transfer, NamePatterns patterns, Set<Identifier> names) {
+    String setting = patterns.param().key();
+    List<String> unused = patterns.unused(names);
+    List<Finding> found = new ArrayList<>();
+    for (String pattern : Iterables.limit(unused, MAX_PATTERNS)) {
+      String shown = StringUtils.abbreviate(pattern, 300);
+      String note =
+          "The pattern %s of %s matches no table that the role can see in %s."
+              .formatted(shown, setting, transfer.scopeSql());
+      found.add(
+          patterns
+              .correction(shown)
+              .map(correction -> Finding.warning(setting, note + " " + correction, null))
+              .orElse(Finding.warning(setting, note, grant(transfer))));
+    }
+    if (unused.size() > MAX_PATTERNS) {
+      String note =
+          "%s more patterns of %s match nothing.".formatted(unused.size() - MAX_PATTERNS, setting);
+      found.add(Finding.warning(setting, note, grant(transfer)));
+    }
+    return found;
   }
 
   /**
@@ -144,6 +146,14 @@ public final class SurveyNotes {
   }
 
   static String nothingMatches(Transfer transfer, Set<TableId> visible) {
+    List<String> corrections =
+        unusedPatterns(transfer, visible).stream()
+            .filter(finding -> finding.fix() == null)
+            .map(Finding::message)
+            .toList();
+    if (!corrections.isEmpty()) {
+      return String.join(" ", corrections);
+    }
     String settings =
         transfer.schemas() instanceof Schemas.Matching
             ? "schema_name_patterns and table_name_patterns match"
@@ -151,7 +161,7 @@ public final class SurveyNotes {
     String advice =
         visible.isEmpty()
             ? "Check the names, then: " + grant(transfer)
-            : "The role sees %s. Join patterns with a semicolon, and write .* for any text."
+            : "The role sees %s. Give patterns as a list, and write .* for any text."
                 .formatted(list(new TreeSet<>(visible)));
     return "params.%s no table that the role can see in %s. %s"
         .formatted(settings, transfer.scopeSql(), advice);

@@ -2,6 +2,8 @@ package dev.snowmelt.plan;
 
 import static java.util.Objects.requireNonNull;
 
+import com.google.common.base.CharMatcher;
+import com.google.common.base.Splitter;
 import dev.snowmelt.config.Transfer;
 import dev.snowmelt.table.Spelling;
 import dev.snowmelt.table.TableId;
@@ -72,8 +74,18 @@ final class UnbuiltEntries {
         .findFirst()
         .map(
             meant ->
-                ("The schema file names the table %s, which the source does not have or the role cannot see. Did you mean %s?"
-                        + " If not, give %s an entry of its own.")
-                    .formatted(entry.tableText(), meant, meant));
+                "The schema file names the table %s, which the source does not have or the role cannot see. %s"
+                    .formatted(entry.tableText(), correction(written, meant)));
+  }
+
+  private static String correction(String written, TableId meant) {
+    List<String> parts =
+        Splitter.on('.').trimResults(CharMatcher.anyOf("\" ")).splitToList(written);
+    if (parts.size() == 1 || meant.name().text().contains(".")) {
+      return "Did you mean %s? If not, give %s an entry of its own.".formatted(meant, meant);
+    }
+    String schema = "\"schema\": \"%s\", ".formatted(parts.get(parts.size() - 2));
+    return "An originalName has no schema in it: write %s\"originalName\": \"%s\"."
+        .formatted(meant.schema() == null ? "" : schema, meant.name());
   }
 }

@@ -35,8 +35,7 @@ final class ColumnCatalog {
 
   private record Declared(SourceType type, boolean nullable) {}
 
-  private record ListedColumn(
-      Identifier schema, Identifier table, String comment, SourceColumn column) {}
+  record ListedColumn(Identifier schema, Identifier table, String comment, SourceColumn column) {}
 
   ColumnCatalog(Statements statements, Transfer transfer) {
     this.statements = statements;
@@ -73,12 +72,23 @@ final class ColumnCatalog {
     return columns(Statements.unlessGone(() -> statements.rows(sql, this::column)));
   }
 
-  private static Source.Columns columns(List<ListedColumn> rows) {
+  /** DESCRIBE shows no policy that a tag sets. */
+  List<Identifier> masked(SourceTable table) {
+    String sql = "DESCRIBE " + Catalog.noun(table) + " " + transfer.tableSql(table.id());
+    return Statements.unlessGone(() -> statements.show(sql)).stream()
+        .filter(row -> StringUtils.isNotEmpty(row.get("policy name")))
+        .map(row -> new Identifier(row.getOrDefault("name", "")))
+        .toList();
+  }
+
+  /** A schema's list also has semantic views, whose names may repeat. They are never copied. */
+  static Source.Columns columns(List<ListedColumn> rows) {
     return new Source.Columns(
         rows.stream().map(ListedColumn::column).toList(),
         rows.stream()
             .filter(row -> !row.comment().isEmpty())
-            .collect(toMap(row -> row.column().name(), ListedColumn::comment)));
+            .collect(
+                toMap(row -> row.column().name(), ListedColumn::comment, (first, next) -> first)));
   }
 
   private ListedColumn column(ResultSet row) throws SQLException {

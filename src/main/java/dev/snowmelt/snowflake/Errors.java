@@ -3,6 +3,7 @@ package dev.snowmelt.snowflake;
 import static java.util.Objects.requireNonNull;
 
 import dev.snowmelt.config.Account;
+import dev.snowmelt.config.NamePatterns;
 import dev.snowmelt.config.Schemas;
 import dev.snowmelt.config.Stage;
 import dev.snowmelt.config.Transfer;
@@ -13,6 +14,7 @@ import dev.snowmelt.error.TransferException;
 import dev.snowmelt.table.FullCopyReason;
 import java.sql.SQLException;
 import java.util.Set;
+import java.util.regex.Pattern;
 import org.apache.commons.lang3.StringUtils;
 import org.jspecify.annotations.Nullable;
 
@@ -28,11 +30,16 @@ final class Errors {
   private static final int BEYOND_TIME_TRAVEL = 707;
   private static final int FUTURE_DATA = 708;
   private static final int INSUFFICIENT_PRIVILEGES = 3001;
+  private static final int STAGE_FAILED = 91003;
   private static final int TRACKING_GAP = 91930;
+  private static final int BUCKET_REFUSED = 100089;
   private static final Set<Integer> NOT_FOUND = Set.of(2003, 2043);
   private static final Set<Integer> BROKEN_VIEW = Set.of(2037, 2057);
   private static final Set<Integer> CANNOT_RESUME = Set.of(90073, 90082);
-  private static final Set<Integer> BUCKET_REFUSED = Set.of(91003, 100089);
+
+  /** The causes of a stage's failure that a grant mends. Closed billing gives a 403 too. */
+  private static final Pattern ACCESS_DENIED =
+      Pattern.compile("(?i)does not have storage\\.|access denied");
 
   /** An incident or a cancellation; a lost session; the driver's own network errors. */
   private static final Set<Integer> RETRYABLE =
@@ -129,14 +136,16 @@ final class Errors {
       return (code == INSUFFICIENT_PRIVILEGES ? ErrorCode.PERMISSION_DENIED : ErrorCode.NOT_FOUND)
           .exception("Snowflake: %s Check the name in params, then: %s", said, grantFor(said));
     }
-    if (BUCKET_REFUSED.contains(code)) {
+    if (code == BUCKET_REFUSED || (code == STAGE_FAILED && ACCESS_DENIED.matcher(said).find())) {
       return ErrorCode.PERMISSION_DENIED.exception(
-          "Snowflake cannot write to %s: %s Take STORAGE_GCP_SERVICE_ACCOUNT from DESC INTEGRATION, then:"
-              + " gcloud storage buckets add-iam-policy-binding gs://%s --member=serviceAccount:<that account>"
-              + " --role=roles/storage.objectAdmin, and the same with --role=roles/storage.legacyBucketReader",
-          transfer.stage().location(), said, transfer.stage().location().bucket());
+          "Snowflake cannot write to %s: %s %s", transfer.stage().location(), said, bucketGrant());
     }
-
+    if (code == STAGE_FAILED) {
+      return ErrorCode.SNOWFLAKE_ERROR.exception(
+          "Snowflake cannot write to %s: %s Check that the bucket exists and that its project's"
+              + " billing is open. If access is what is missing: %s",
+          transfer.stage().location(), said, bucketGrant());
+    }
     return ErrorCode.SNOWFLAKE_ERROR.exception(
         "Snowflake failed the query%s with error %s%s",
         queryId,
@@ -144,6 +153,13 @@ final class Errors {
         aboutData
             ? ". Its text may quote a row, so it is left out here: see Snowflake's query history."
             : ": " + said);
+  }
+
+  private String bucketGrant() {
+    return ("Take STORAGE_GCP_SERVICE_ACCOUNT from DESC INTEGRATION, then:"
+            + " gcloud storage buckets add-iam-policy-binding gs://%s --member=serviceAccount:<that account>"
+            + " --role=roles/storage.objectAdmin, and the same with --role=roles/storage.legacyBucketReader")
+        .formatted(transfer.stage().location().bucket());
   }
 
   String warehouseGrant() {
@@ -161,6 +177,11 @@ final class Errors {
   private String grantFor(String said) {
     if (opening(said).matches("(?i)SQL [a-z ]+ error:[a-z ]* (integration|stage)")) {
       return stageGrant();
+    }
+    if (transfer.schemas() instanceof Schemas.One one
+        && StringUtils.containsAny(one.name().text(), ",;")) {
+      return "schema takes one name. For several, replace it with \"schema_name_patterns\": "
+          + NamePatterns.asList(one.name().text());
     }
     String scope = transfer.scopeSql();
     return String.join(

@@ -91,6 +91,9 @@ public final class Snowflake implements Source {
     if (endpoint != null && "http".equals(endpoint.getScheme())) {
       properties.put("ssl", "off");
       properties.put("disableOCSPChecks", "true");
+    } else {
+      // Without this the driver never asks whether a certificate is revoked.
+      properties.put("ocspFailOpen", "true");
     }
     return properties;
   }

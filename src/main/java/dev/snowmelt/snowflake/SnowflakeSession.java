@@ -106,6 +106,11 @@ final class SnowflakeSession implements Source.Session {
   }
 
   @Override
+  public List<Identifier> maskedColumns(SourceTable table) {
+    return columnCatalog.masked(table);
+  }
+
+  @Override
   public List<Identifier> declaredKey(TableId table) {
     return catalog.declaredKey(table);
   }

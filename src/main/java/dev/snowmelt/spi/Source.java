@@ -42,6 +42,9 @@ public interface Source {
     /** Has no columns if the table is gone. */
     Columns columns(SourceTable table);
 
+    /** The columns that have a masking policy of their own, and not through a tag. */
+    List<Identifier> maskedColumns(SourceTable table);
+
     List<Identifier> declaredKey(TableId table);
 
     /** The table's {@link SourceTable#version}, if it exists. */

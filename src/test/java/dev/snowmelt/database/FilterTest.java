@@ -207,6 +207,7 @@ class FilterTest extends Scenario {
           {'column': 'ID', 'in': ['1) OR (1=1']}      | Write a number
           {'column': 'ID', 'from': 1e999999999}       | Write a number
           {'column': 'D', 'from': '01/02/2026'}       | Write a date such as 2026-03-01
+          {'column': 'D', 'from': 'March 4, 2024'}    | Write 2024-03-04.
           {'column': 'D', 'before': '2026-02-30'}     | Write a date
           {'column': 'AT', 'from': '2026-03-01T10:00Z'} | with no zone
           {'column': 'B', 'in': ['yes']}              | true or false
@@ -223,5 +224,17 @@ class FilterTest extends Scenario {
 
     call("action", "plan").failed("T", "INVALID_CONFIG", advice);
     assertThat(bigQuery.tableIds(id)).isEmpty();
+  }
+
+  @Test
+  void checkNamesTheMaskedColumnsThatAreCopiedOrFiltered() {
+    source("CREATE TABLE t(id INT, email VARCHAR, region VARCHAR, ssn VARCHAR)");
+    for (String column : List.of("email", "region", "ssn")) {
+      source("ALTER TABLE t MODIFY COLUMN " + column + " SET MASKING POLICY stars");
+    }
+    configure(
+        "exclude_columns", List.of("T.REGION", "T.SSN"), "custom_schema_file_path", where(IN_EU));
+
+    assertThat(run("action", "check").toString()).contains("[EMAIL, REGION] have a masking policy");
   }
 }

@@ -223,6 +223,11 @@ final class MemorySnowflake implements Source, SourceEdits {
     }
 
     @Override
+    public List<Identifier> maskedColumns(SourceTable table) {
+      return List.of();
+    }
+
+    @Override
     public List<Identifier> declaredKey(TableId name) {
       return show("key", t -> List.of(new Identifier(Row.KEY))).orElse(List.of());
     }

@@ -6,6 +6,8 @@ import dev.snowmelt.Answer;
 import dev.snowmelt.Scenario;
 import dev.snowmelt.sandbox.core.Counter;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
 
 /** Snowflake's errors get their real cause, whatever the user's names and settings are. */
 class SnowflakeErrorsTest extends Scenario {
@@ -56,5 +58,20 @@ class SnowflakeErrorsTest extends Scenario {
     answer.moved("T", "FULL FIRST_RUN");
     assertThat(answer.toString()).doesNotContain("GRANT SELECT");
     assertThat(call("action", "check").toString()).contains("'GONE' does not exist");
+  }
+
+  @ParameterizedTest
+  @CsvSource({
+    "The billing account for the owning project is disabled in state closed, SNOWFLAKE_ERROR",
+    "sf@example.com does not have storage.objects.create access, PERMISSION_DENIED"
+  })
+  void aStageFailsForMoreThanMissingAccess(String cause, String code) {
+    source("CREATE TABLE t AS SELECT 1 id");
+    configure();
+    sandbox
+        .snowflake()
+        .failNext("COPY INTO", 91003, "Failure using stage area. Cause: [" + cause + "]");
+
+    call().failed("T", code, cause);
   }
 }

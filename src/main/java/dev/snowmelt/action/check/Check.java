@@ -103,11 +103,7 @@ public final class Check {
   }
 
   private void tables(Survey survey, TableStates states, Optional<BatchLocations> ready) {
-    SurveyNotes.unusedPatterns(transfer, survey)
-        .forEach(
-            note ->
-                report.add(
-                    Finding.warning("table_name_patterns", note, SurveyNotes.grant(transfer))));
+    SurveyNotes.unusedPatterns(transfer, survey.matched()).forEach(report::add);
     var tables = new TableCheck(context, survey, states, ready.isPresent());
     TableScheduler.each(
         context,

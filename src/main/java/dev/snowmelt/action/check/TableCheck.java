@@ -14,6 +14,8 @@ import dev.snowmelt.spi.DestinationTable;
 import dev.snowmelt.spi.TableStates;
 import dev.snowmelt.state.SyncedTable;
 import dev.snowmelt.state.TableState;
+import dev.snowmelt.table.Condition;
+import dev.snowmelt.table.Identifier;
 import dev.snowmelt.table.Layout;
 import dev.snowmelt.table.SourceTable;
 import dev.snowmelt.table.TableId;
@@ -97,6 +99,9 @@ final class TableCheck {
       found.addAll(tracking(survey.table(table).orElseThrow()));
     }
     ignoredKey(table).ifPresent(found::add);
+    Optional.ofNullable(layouts.get(table))
+        .flatMap(layout -> masks(table, layout))
+        .ifPresent(found::add);
     return found;
   }
 
@@ -138,6 +143,24 @@ final class TableCheck {
                 synced.layout(),
                 layouts.getOrDefault(state.table(), synced.layout()))
             .warning();
+  }
+
+  private Optional<Finding> masks(TableId table, Layout layout) {
+    List<Identifier> filtered =
+        layout.projection().filter().stream().map(Condition::column).toList();
+    List<Identifier> masked =
+        survey.catalog().maskedColumns(survey.table(table).orElseThrow()).stream()
+            .filter(column -> !layout.excludes(column) || filtered.contains(column))
+            .toList();
+    return masked.isEmpty()
+        ? Optional.empty()
+        : Optional.of(
+            Finding.warning(
+                table.text(),
+                "The columns %s have a masking policy. What it shows the role %s is what is copied, hashed, filtered and used as a key."
+                    .formatted(masked, transfer.account().roleSql()),
+                "If you need the clear values, exempt that role in the policy, then send "
+                    + Call.fullCopyOf(transfer.id(), table)));
   }
 
   private Optional<Finding> ignoredKey(TableId table) {

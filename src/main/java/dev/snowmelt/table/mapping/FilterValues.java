@@ -18,6 +18,7 @@ import java.time.format.ResolverStyle;
 import java.time.temporal.ChronoField;
 import java.util.List;
 import java.util.Locale;
+import java.util.Optional;
 import java.util.Set;
 import java.util.TreeSet;
 import java.util.UUID;
@@ -42,6 +43,11 @@ final class FilterValues {
           .toFormatter(Locale.ROOT)
           .withResolverStyle(ResolverStyle.STRICT);
 
+  /** Unlike 03/04/2024, a date whose month has a name can mean only one day. */
+  private static final DateTimeFormatter NAMED_MONTH =
+      DateTimeFormatter.ofPattern("[MMMM d uuuu][MMM d uuuu][d MMMM uuuu][d MMM uuuu]", Locale.US)
+          .withResolverStyle(ResolverStyle.STRICT);
+
   private FilterValues() {}
 
   /** The condition on this column; {@code problems} is told of each value that it cannot hold. */
@@ -58,7 +64,10 @@ final class FilterValues {
                     column.type(),
                     column.name(),
                     StringUtils.abbreviate(written, 60),
-                    advice(kind)));
+                    isoDate(written)
+                        .filter(date -> kind == SourceType.Kind.DATE || column.type().timestamp())
+                        .map(date -> "Write " + date + ".")
+                        .orElse(advice(kind))));
       }
     }
     return new Condition(column.name(), kind, where.operator(), List.copyOf(values));
@@ -94,6 +103,14 @@ final class FilterValues {
     return text.contains(":")
         ? text.replaceFirst("(?<=^\\S{10}) ", "T").replace(" ", "")
         : text + "T00:00";
+  }
+
+  private static Optional<LocalDate> isoDate(String written) {
+    try {
+      return Optional.of(LocalDate.parse(written.strip().replace(",", ""), NAMED_MONTH));
+    } catch (DateTimeException e) {
+      return Optional.empty();
+    }
   }
 
   private static String advice(SourceType.Kind kind) {

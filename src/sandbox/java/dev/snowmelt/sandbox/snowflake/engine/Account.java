@@ -3,6 +3,7 @@ package dev.snowmelt.sandbox.snowflake.engine;
 import static java.util.Objects.requireNonNullElse;
 
 import com.google.common.base.Ascii;
+import com.google.common.collect.Maps;
 import com.google.common.util.concurrent.MoreExecutors;
 import dev.snowmelt.sandbox.core.Counter;
 import dev.snowmelt.sandbox.core.Environment;
@@ -10,6 +11,7 @@ import dev.snowmelt.sandbox.core.Journal;
 import dev.snowmelt.sandbox.core.Json;
 import dev.snowmelt.sandbox.snowflake.value.Parameters;
 import dev.snowmelt.sandbox.snowflake.value.SnowflakeException;
+import dev.snowmelt.sandbox.snowflake.value.Type;
 import dev.snowmelt.sandbox.sql.SyntaxException;
 import java.time.Duration;
 import java.util.ArrayList;
@@ -123,6 +125,10 @@ public final class Account implements AutoCloseable {
     }
     var session = new Session(nextId(), user, role);
     session.parameters.putAll(sessionParameters(parameters));
+    Maps.filterKeys(parameters, name -> name.startsWith("$"))
+        .forEach(
+            (name, text) ->
+                session.variables.put(Ascii.toUpperCase(name), Value.constant(Type.TEXT, text)));
     session.caughtUpTo = timeline.lastCommit();
     String warehouse =
         requireNonNullElse(

@@ -177,6 +177,9 @@ final class AlterTable {
       return column.withComment(in.string());
     } else if (in.accept("UNSET", "COMMENT")) {
       return column.withComment("");
+    } else if (in.accept("SET", "MASKING", "POLICY")) {
+      table.masks.put(column.id(), String.join(".", in.path()));
+      return column;
     } else if (table.query != null) {
       throw in.unexpected();
     } else if (in.accept("DROP", "NOT", "NULL")) {

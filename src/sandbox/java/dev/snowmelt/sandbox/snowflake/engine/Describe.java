@@ -32,7 +32,7 @@ record Describe(Context context) {
   private static Result table(Table table) {
     return Result.of(
         Result.Category.DESCRIBE,
-        "name, type, kind, null?, default, primary key, comment",
+        "name, type, kind, null?, default, primary key, comment, policy name",
         table.columns.stream()
             .map(
                 c ->
@@ -43,7 +43,8 @@ record Describe(Context context) {
                         c.nullable() ? "Y" : "N",
                         c.initial() == null ? null : c.initial().text(),
                         table.primaryKey.contains(c.id()) ? "Y" : "N",
-                        Strings.emptyToNull(c.comment()))));
+                        Strings.emptyToNull(c.comment()),
+                        table.masks.get(c.id()))));
   }
 
   private static Result stage(Schema.Stage stage) {

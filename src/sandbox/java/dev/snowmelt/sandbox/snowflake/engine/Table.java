@@ -3,7 +3,9 @@ package dev.snowmelt.sandbox.snowflake.engine;
 import dev.snowmelt.sandbox.snowflake.value.Parameters;
 import dev.snowmelt.sandbox.snowflake.value.SnowflakeException;
 import dev.snowmelt.sandbox.sql.Query;
+import java.util.HashMap;
 import java.util.List;
+import java.util.Map;
 import java.util.NavigableMap;
 import java.util.Objects;
 import java.util.Optional;
@@ -42,6 +44,9 @@ final class Table {
 
   /** The commit times of its DML, each with the number of rows that it left. */
   final NavigableMap<Long, Long> versions = new TreeMap<>();
+
+  /** The names of masking policies by column id. They are listed, and never applied. */
+  final Map<Long, String> masks = new HashMap<>();
 
   Schema schema;
   String name;
