@@ -1,297 +1,422 @@
 package dev.snowmelt.exactlyonce;
 
+import static java.util.Objects.requireNonNullElse;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import com.google.errorprone.annotations.CanIgnoreReturnValue;
 import dev.snowmelt.config.Call;
+import dev.snowmelt.config.TransferFiles;
 import dev.snowmelt.error.ErrorCode;
-import dev.snowmelt.error.ErrorInfo;
-import dev.snowmelt.report.Reply;
-import dev.snowmelt.report.Report;
 import dev.snowmelt.report.RunState;
-import dev.snowmelt.report.TableReport;
-import dev.snowmelt.spi.StateStore;
-import dev.snowmelt.state.PendingRun;
 import dev.snowmelt.state.TableState;
-import dev.snowmelt.state.VerificationState;
+import dev.snowmelt.state.TransferState;
 import java.time.Duration;
-import java.time.Instant;
 import java.util.ArrayList;
-import java.util.HashMap;
 import java.util.List;
-import java.util.Map;
-import java.util.Objects;
 import java.util.Optional;
-import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /** Makes calls, and asserts that each answer keeps what it promises. */
 final class AnswerChecker {
-  /** How things stood at a call. A run's promises count from its first call. */
-  private record Origin(int serial, int moment, int drops, int stateDeletions, int copyMark) {}
-
-  /** How a request with an id ended. */
-  private record Ending(RunState state, int stateLosses, Instant firstCalled) {}
-
   /** A call that is under way. */
   static final class Caller {
     final FunctionInstance instance;
     final Call call;
-    private final Origin own;
-    private final int stateLosses;
-    private final @Nullable Ending earlier;
-    private Origin origin;
-    private boolean started;
-    private boolean requestFailed;
+    private final int calledAt;
+    private final boolean misconfigured;
+
+    /** Whether it is certain that its request had ended before the call. */
+    private final boolean repeatsDone;
+
+    /** What an earlier call with its id was told. */
+    private final @Nullable Answer repeatsOutcome;
+
+    private Request request;
+    private int turns;
+
+    /** Whether a write of its may be missing, because that failed or the state was lost. */
+    private boolean unreliable;
 
     private Caller(
         FunctionInstance instance,
         Call call,
-        Origin own,
-        Origin origin,
-        int stateLosses,
-        @Nullable Ending earlier) {
+        Request request,
+        int calledAt,
+        boolean misconfigured) {
       this.instance = instance;
       this.call = call;
-      this.own = own;
-      this.origin = origin;
-      this.stateLosses = stateLosses;
-      this.earlier = earlier;
+      this.request = request;
+      this.calledAt = calledAt;
+      this.misconfigured = misconfigured;
+      repeatsDone = request.done();
+      repeatsOutcome = request.outcome;
+    }
+
+    /** Whether nothing else has happened since the call began. */
+    private boolean alone() {
+      return turns == 1 && !unreliable;
+    }
+
+    /** Whether it is certain that it continues and repeats no earlier call. */
+    private boolean madeRequest() {
+      return request.since == calledAt;
     }
   }
 
   private final ModelledTransfer transfer;
-  private final DestinationChecker checker;
-  private final Map<List<Object>, Origin> runOrigins = new HashMap<>();
-  private final Map<String, Origin> requestOrigins = new HashMap<>();
-  private final Map<String, Ending> endings = new HashMap<>();
+  private final RequestLedger ledger;
   private final List<Caller> stalled = new ArrayList<>();
-  private int calls;
-  private int stateLosses;
 
-  /** Counts the drops of the source and of the destination, after which a call may do nothing. */
-  private int drops;
+  /** Whether a call that has died or stalled may still have the lease. */
+  private boolean leaseMayBeHeld;
 
-  private boolean sourceDropped;
-  private boolean mayDiffer;
+  private int lastCalledAt;
+
+  /** The request that the last call made, if that answered 202. */
+  private @Nullable Request justLeftUnfinished;
 
   AnswerChecker(ModelledTransfer transfer) {
     this.transfer = transfer;
-    checker = transfer.checker();
+    ledger = new RequestLedger(transfer);
   }
 
   List<Caller> stalled() {
     return List.copyOf(stalled);
   }
 
-  void setSourceDropped(boolean dropped) {
-    sourceDropped = dropped;
-    drops++;
+  boolean leaseMayBeHeld() {
+    return leaseMayBeHeld;
   }
 
-  void destinationEdited() {
-    mayDiffer = true;
+  void advance(Duration time) {
+    transfer.backend().advance(time);
+    leaseMayBeHeld &= time.compareTo(TransferState.LEASE) <= 0;
   }
 
-  void injected(Backend.ServiceFault fault) {
-    if (fault == Backend.ServiceFault.DESTINATION_IS_DROPPED) {
-      mayDiffer = true;
-      drops++;
-    } else if (fault == Backend.ServiceFault.STATE_IS_LOST) {
-      stateLosses++;
+  void inject(Backend.ServiceFault fault) {
+    transfer.backend().inject(fault);
+    if (fault == Backend.ServiceFault.STATE_IS_LOST) {
+      ledger.stateLost();
+      transfer.tables().forEach(table -> table.events().stateLost());
     }
   }
 
-  /** Whether no call, run or batch is unfinished. */
+  /** Whether no call, request or batch is unfinished. */
   boolean quiet() {
     return stalled.isEmpty()
-        && transfer.stored().state().pending().isEmpty()
-        && checker.stored().map(TableState::batch).isEmpty();
+        && ledger.open().allMatch(request -> request.is(Call.Action.RESUME))
+        && transfer.tables().stream().noneMatch(AnswerChecker::hasBatch);
+  }
+
+  private static boolean hasBatch(ModelledTable table) {
+    return table.checker().stored().map(TableState::batch).isPresent();
   }
 
   Caller begin(Call call) {
-    var now =
-        new Origin(
-            calls++,
-            transfer.model().latest(),
-            drops,
-            checker.stateDeletions() + stateLosses,
-            checker.requestedCopies().mark());
-    String id = call.requestId();
-    Origin first = id == null ? now : requestOrigins.computeIfAbsent(id, key -> now);
-    return new Caller(transfer.instance(call), call, now, first, stateLosses, endings.get(id));
+    return begin(call, transfer.files());
+  }
+
+  /** {@code files} are invalid unless they are the transfer's own. */
+  Caller begin(Call call, TransferFiles files) {
+    lastCalledAt = transfer.tick();
+    Request request = ledger.of(call, lastCalledAt);
+    return new Caller(
+        new FunctionInstance(transfer, files, call),
+        call,
+        request,
+        lastCalledAt,
+        !files.equals(transfer.files()));
   }
 
   /** Makes a call that nothing interrupts. */
   @CanIgnoreReturnValue
-  Reply call(Call call) {
+  Answer call(Call call) {
     return proceed(begin(call), Interruption.NONE).orElseThrow();
   }
 
-  /** Lets a call run until it ends or stalls, and gives its reply if it has one. */
+  /** Lets a call run until it ends or stalls, and gives its answer if it has one. */
   @CanIgnoreReturnValue
-  Optional<Reply> proceed(Caller caller, Interruption interruption) {
+  Optional<Answer> proceed(Caller caller, Interruption interruption) {
     stalled.remove(caller);
-    StateStore.StoredTransfer before = transfer.stored();
-    String key = PendingRun.of(caller.call, before.now()).key();
-    for (PendingRun run : before.state().pending()) {
-      if (run.key().equals(key) && originOf(run).serial() < caller.origin.serial()) {
-        caller.origin = originOf(run);
-      }
-    }
-    allowFullCopy(caller, before, key);
-    boolean inOneGo = !caller.started;
-    caller.started = true;
-    caller.instance.proceed(interruption);
-    caller.requestFailed |=
-        interruption.kind() == Interruption.Kind.FAIL
-            && caller.instance.interruptedAt().isPresent();
-    if (caller.instance.stalled()) {
+    boolean leaseWasFree = !leaseMayBeHeld;
+    beforeTurn(caller);
+    List<ModelledTable> leftWithBatch =
+        transfer.tables().stream().filter(AnswerChecker::hasBatch).toList();
+    FunctionInstance instance = caller.instance;
+    instance.proceed(interruption);
+    caller.unreliable |=
+        interruption.kind() == Interruption.Kind.FAIL && instance.interruptedAt().isPresent();
+    if (instance.stalled()) {
       stalled.add(caller);
     }
-    List<PendingRun> pending = transfer.stored().state().pending();
-    pending.forEach(run -> runOrigins.putIfAbsent(List.of(run.key(), run.since()), caller.origin));
-    checker.inspect();
-    Optional<Reply> reply = caller.instance.reply();
-    reply.ifPresent(answer -> checkRepeat(caller, answer, before.now()));
-    if (reply.orElse(null) instanceof Report report) {
-      checkErrors(report);
-      if (report.state() == RunState.SUCCEEDED) {
-        checkSuccess(caller, inOneGo, before, pending);
+    Optional<Answer> answer = instance.reply().map(Answer::of);
+    leaseMayBeHeld |= answer.isEmpty() || caller.unreliable;
+    transfer.inspect();
+    caller.request.lastActiveAt = transfer.tick();
+    checkWork(caller, answer, leftWithBatch);
+    answer.ifPresent(given -> checkAnswer(caller, given, leaseWasFree));
+    justLeftUnfinished =
+        answer
+            .filter(
+                given ->
+                    given.state() == RunState.RUNNING && caller.alone() && caller.madeRequest())
+            .map(given -> caller.request)
+            .orElse(null);
+    ledger.requireEachDoneOnce();
+    return answer;
+  }
+
+  private void beforeTurn(Caller caller) {
+    if (caller.turns++ > 0 && !ledger.isKept(caller.request)) {
+      caller.request = ledger.of(caller.call, transfer.tick());
+      caller.unreliable = true;
+    }
+    if (caller.call.action() == Call.Action.RESUME) {
+      transfer.tables().stream()
+          .filter(ModelledTable::changesExpireSoon)
+          .forEach(ledger::mayBeRunUnasked);
+    }
+  }
+
+  /** Checks what the call has asked of the services. */
+  private void checkWork(
+      Caller caller, Optional<Answer> answer, List<ModelledTable> leftWithBatch) {
+    FunctionInstance instance = caller.instance;
+    for (ModelledTable table : transfer.tables()) {
+      if (caller.turns == 1
+          && !leftWithBatch.contains(table)
+          && !ledger.needs(table, caller.calledAt)) {
+        KnownFault.RESUME_STORES_NO_OUTCOME.check(
+            () ->
+                assertThat(
+                        table.events().batchBegunSince(caller.calledAt) || instance.verified(table))
+                    .as("work on %s, which no request needs", table)
+                    .isFalse());
+      }
+      if (lastCalledAt > caller.calledAt) {
+        KnownFault.GIVEN_UP_TABLE_IS_VERIFIED.check(
+            () ->
+                assertThat(instance.verifiedAfterGivingUp(table))
+                    .as("%s was given up, and then verified", table)
+                    .isFalse());
       }
     }
-    return reply;
-  }
-
-  private Origin originOf(PendingRun run) {
-    return runOrigins.get(List.of(run.key(), run.since()));
-  }
-
-  /** A request with an id may cause one full copy, however often it is repeated. */
-  private void allowFullCopy(Caller caller, StateStore.StoredTransfer stored, String key) {
-    if (!caller.started
-        && stalled.isEmpty()
-        && stored.state().pending().stream().noneMatch(PendingRun::fullToNote)
-        && checker.stored().filter(TableState::fullCopyRequested).isEmpty()) {
-      checker.requestedCopies().allowNone();
-    }
-    if (caller.call.full()
-        && transfer
-            .backend()
-            .services()
-            .stateStore()
-            .request(caller.call.transfer(), key)
-            .filter(known -> known.since().plus(StateStore.REQUESTS_LAST).isAfter(stored.now()))
-            .isEmpty()) {
-      checker.requestedCopies().allowOne();
-    }
-  }
-
-  private void checkRepeat(Caller caller, Reply reply, Instant now) {
-    String id = caller.call.requestId();
+    // A call that fails and leaves its run unfinished may say so too.
     boolean ended =
-        reply.state() != RunState.RUNNING
-            && (reply.error() == null || !reply.error().code().isRetryable());
-    if (id == null || caller.requestFailed) {
+        answer.filter(Answer::leavesNothingUnfinished).isPresent() && !caller.unreliable;
+    instance.takeNotifications().stream()
+        .filter(sent -> ended || sent.state() == RunState.SUCCEEDED)
+        .forEach(sent -> ledger.notified(sent.decidedAt()));
+  }
+
+  private void checkAnswer(Caller caller, Answer answer, boolean leaseWasFree) {
+    assertThat(answer.codes()).as("%s", answer).doesNotContain(ErrorCode.INTERNAL);
+    if (caller.misconfigured) {
+      assertThat(answer.error()).contains(ErrorCode.INVALID_CONFIG);
+    } else {
+      checkRepeat(caller, answer);
+    }
+    if (answer.refused()) {
+      checkRefusal(caller, answer);
       return;
     }
-    Ending known = endings.get(id);
-    if (known == null
-        || known.stateLosses() != stateLosses
-        || known
-            .firstCalled()
-            .plus(StateStore.REQUESTS_LAST)
-            .isBefore(now.plus(Duration.ofHours(1)))) {
-      endings.remove(id);
-      if (ended && caller.stateLosses == stateLosses) {
-        String key = PendingRun.of(caller.call, now).key();
-        StateStore.Request stored =
-            transfer
-                .backend()
-                .services()
-                .stateStore()
-                .request(caller.call.transfer(), key)
-                .orElseThrow();
-        endings.put(id, new Ending(reply.state(), stateLosses, stored.since()));
+    for (ModelledTable table : transfer.tables()) {
+      if (answer.runId().equals(caller.instance.runId())) {
+        assertThat(answer.differs(table) && !table.mayHaveDifferedSince(caller.request.since))
+            .as("a false alarm: %s", answer)
+            .isFalse();
+        checkBackOff(caller, answer, table);
       }
-      return;
     }
-    if (ended || known.equals(caller.earlier)) {
-      assertThat(reply.state())
-          .as("the outcome of the repeated request %s", id)
-          .isEqualTo(known.state());
-    }
-    if (known.equals(caller.earlier)) {
-      assertThat(caller.instance.contactedOnlyFirestore()).as("a repeat does no work").isTrue();
-    }
-  }
-
-  private void checkErrors(Report report) {
-    assertThat(codes(report)).as("%s", report).doesNotContain(ErrorCode.INTERNAL);
-    for (TableReport table : report.tables()) {
-      boolean differs =
-          table.verification() != null
-              && table.verification().verdict() == VerificationState.Verdict.DIFFERS;
-      assertThat(differs && !mayDiffer).as("a false alarm: %s", table).isFalse();
+    List<Request> ended = record(caller, answer);
+    if (answer.succeeded()) {
+      // Any other run may have ended before, and in failure.
+      ended.stream()
+          .filter(request -> request.done() && caller.alone())
+          .filter(request -> request.equals(justLeftUnfinished) || request.is(Call.Action.VERIFY))
+          .forEach(this::checkServed);
+      checkSuccess(caller, leaseWasFree);
     }
   }
 
-  static List<ErrorCode> codes(Report report) {
-    return Stream.concat(
-            Stream.of(report.error()), report.tables().stream().map(TableReport::error))
-        .filter(Objects::nonNull)
-        .map(ErrorInfo::code)
-        .toList();
+  private boolean namesAreKnown(Call call) {
+    return transfer.settings().tables().containsAll(call.tables());
   }
 
-  private void checkSuccess(
-      Caller caller, boolean inOneGo, StateStore.StoredTransfer before, List<PendingRun> after) {
+  private void checkRefusal(Caller caller, Answer answer) {
     Call call = caller.call;
-    boolean undisturbed = inOneGo && !caller.requestFailed;
-    if (call.action() == Call.Action.RUN) {
-      checkRun(caller, undisturbed && before.state().liveCalls(before.now()).isEmpty());
-    } else if (call.action() == Call.Action.RESUME && undisturbed) {
-      before.state().pending().stream()
-          .filter(run -> run.action() == Call.Action.RUN)
-          .map(this::originOf)
-          .forEach(this::requireReached);
-      assertThat(after).as("the runs that a resume left").isEmpty();
-    } else if (call.action() == Call.Action.FORGET && undisturbed) {
-      assertThat(checker.stored()).as("the forgotten table's state").isEmpty();
-    }
-    if (undisturbed) {
-      assertThat(after)
-          .as("the runs left after a success")
-          .noneMatch(run -> run.key().equals(PendingRun.of(call, run.since()).key()));
+    boolean mayBeUnknown =
+        !namesAreKnown(call)
+            || call.action() == Call.Action.FORGET
+            || call.tables().stream()
+                .anyMatch(name -> transfer.table(name).droppedSince(caller.calledAt));
+    assertThat(
+            caller.misconfigured
+                || mayBeUnknown
+                || call.budget().compareTo(ModelledTransfer.BUDGET) < 0)
+        .as("a reason for %s", answer)
+        .isTrue();
+    if (caller.alone() && (caller.madeRequest() || call.requestId() == null)) {
+      ledger.refuse(caller.request);
+    } else if (!caller.alone()) {
+      ledger.refuseLate(caller.request);
     }
   }
 
-  private void checkRun(Caller caller, boolean undisturbed) {
-    Origin origin = caller.origin;
-    requireReached(origin);
-    if (origin.drops() != drops || sourceDropped) {
+  private void checkRepeat(Caller caller, Answer answer) {
+    boolean firstHand = caller.call.requestId() == null || (caller.madeRequest() && caller.alone());
+    if (firstHand) {
+      assertThat(answer.replayed()).as("replayed in %s", answer).isFalse();
+    } else if (!answer.runId().equals(caller.instance.runId())) {
+      KnownFault.REPLAY_IS_NOT_MARKED.check(
+          () -> assertThat(answer.replayed()).as("replayed in %s", answer).isTrue());
+    }
+    if (firstHand || caller.unreliable || !ledger.isKept(caller.request)) {
       return;
     }
-    if (caller.call.full() && origin.stateDeletions() == checker.stateDeletions() + stateLosses) {
-      checker.requestedCopies().requireOneSince(origin.copyMark());
-    }
-    // A plain call that continues a run also moves newer changes. A view has no token to show them.
-    Optional<TableState> state = checker.stored();
-    if (undisturbed
-        && caller.call.requestId() == null
-        && caller.instance.hadTimeLeft()
-        && state.map(TableState::batch).isEmpty()
-        && state.map(TableState::synced).map(synced -> synced.watermark().token()).isPresent()) {
-      requireReached(caller.own);
-    }
-    if (mayDiffer && origin.equals(caller.own) && !checker.editedByOthers() && quiet()) {
-      mayDiffer = false;
+    Answer outcome = caller.request.outcome;
+    Runnable replay =
+        () -> {
+          if (outcome != null && (caller.repeatsOutcome != null || answer.isOutcome())) {
+            assertThat(answer.summary())
+                .as("the outcome of %s", caller.request)
+                .isEqualTo(outcome.summary());
+          }
+          if (caller.repeatsDone || caller.repeatsOutcome != null) {
+            assertThat(answer.isOutcome() && caller.instance.onlyReadFirestore())
+                .as("%s has ended, so a repeat gets its outcome and does no work", caller.request)
+                .isTrue();
+            KnownFault.REPLAY_IS_NOT_MARKED.check(
+                () -> assertThat(answer.replayed()).as("replayed in %s", answer).isTrue());
+          }
+        };
+    if (caller.call.action() == Call.Action.RESUME) {
+      KnownFault.IDLE_RESUME_KEEPS_NO_ID.check(replay);
+    } else if (caller.repeatsOutcome == null && caller.repeatsDone) {
+      KnownFault.RESUME_STORES_NO_OUTCOME.check(replay);
+    } else {
+      replay.run();
     }
   }
 
-  private void requireReached(Origin origin) {
-    if (origin.drops() == drops && !sourceDropped) {
-      checker.requireReached(origin.moment());
+  /** A table that is backing off is tried for a run that names it, or has a new id. */
+  private void checkBackOff(Caller caller, Answer answer, ModelledTable table) {
+    if (!answer.backingOff(table)) {
+      return;
+    }
+    Request own = caller.request;
+    String untried = "%s was not tried for".formatted(table);
+    if (own.is(Call.Action.RESUME)) {
+      List<Request> waiting = ledger.waitingFor(table, own.since).toList();
+      KnownFault.RESUME_FORGETS_NAMES.check(
+          () ->
+              assertThat(waiting).as(untried).allMatch(request -> request.call.tables().isEmpty()));
+      KnownFault.NEW_ID_BACKS_OFF.check(
+          () ->
+              assertThat(waiting)
+                  .as(untried)
+                  .allMatch(request -> request.call.requestId() == null));
+    } else if (own.is(Call.Action.RUN)
+        && own.covers(table)
+        && !table.events().hadBatchSince(own.since)) {
+      assertThat(own.call.tables().isEmpty() && !own.call.full())
+          .as("%s %s", untried, own)
+          .isTrue();
+      KnownFault.NEW_ID_BACKS_OFF.check(
+          () -> assertThat(own.call.requestId()).as(untried).isNull());
+    }
+  }
+
+  /** Notes what the answer makes certain, and returns the requests that it shows to have ended. */
+  private List<Request> record(Caller caller, Answer answer) {
+    Request own = caller.request;
+    if (caller.unreliable || !ledger.isKept(own)) {
+      return List.of();
+    }
+    int now = transfer.tick();
+    // With an id, a call that runs out of time answers 202 even before it has stored its request.
+    boolean stored =
+        answer.isOutcome()
+            || own.call.requestId() == null
+            || caller.instance.hadTimeLeft()
+            || answer.tables().findAny().isPresent()
+            || !caller.instance.contactedOnlyFirestore();
+    if (stored && answer.error().isEmpty() && namesAreKnown(own.call)) {
+      own.acceptedAt = Math.min(own.acceptedAt, now);
+    }
+    List<Request> ended = new ArrayList<>();
+    if (own.call.requestId() != null && answer.isOutcome()) {
+      own.acceptedAt = answer.error().isEmpty() ? own.acceptedAt : Request.NEVER;
+      own.outcome = requireNonNullElse(own.outcome, answer);
+      ended.add(own);
+    }
+    if (answer.leavesNothingUnfinished()) {
+      ended.add(own);
+      ledger
+          .open()
+          .filter(
+              other ->
+                  own.is(Call.Action.RESUME)
+                      ? !other.is(Call.Action.RESUME) && other.lastActiveAt < own.since
+                      : other.hasBodyOf(own.call) && other.lastActiveAt < caller.calledAt)
+          .filter(other -> stalled.stream().noneMatch(late -> late.request.equals(other)))
+          .forEach(ended::add);
+    }
+    ended.forEach(request -> request.endedAt = Math.min(request.endedAt, now));
+    return ended;
+  }
+
+  private void checkSuccess(Caller caller, boolean leaseWasFree) {
+    Request own = caller.request;
+    boolean firstHand = caller.alone() && (own.call.requestId() == null || caller.madeRequest());
+    assertThat(caller.madeRequest() && firstHand && !namesAreKnown(own.call))
+        .as("an unknown name was accepted")
+        .isFalse();
+    checkServed(own);
+    for (ModelledTable table : transfer.tables()) {
+      if (own.is(Call.Action.RESUME) && firstHand) {
+        assertThat(hasBatch(table)).as("a resume left a batch of %s", table).isFalse();
+      } else if (own.is(Call.Action.FORGET)
+          && own.covers(table)
+          && firstHand
+          && caller.madeRequest()) {
+        assertThat(table.checker().stored()).as("the forgotten table's state").isEmpty();
+      } else if (own.is(Call.Action.RUN) && own.covers(table) && !table.droppedSince(own.since)) {
+        ledger.requireCopies(table, own);
+        // A plain call that continues a run also moves newer changes. A view has no token to show
+        // them.
+        if (firstHand
+            && leaseWasFree
+            && caller.instance.hadTimeLeft()
+            && !hasBatch(table)
+            && table
+                .checker()
+                .stored()
+                .map(TableState::synced)
+                .map(synced -> synced.watermark().token())
+                .isPresent()) {
+          table.requireReached(caller.calledAt);
+        }
+        if (caller.madeRequest() && quiet()) {
+          table.caughtUp();
+        }
+      }
+    }
+  }
+
+  /** Checks the tables of a request that has succeeded. */
+  private void checkServed(Request request) {
+    for (ModelledTable table : transfer.tables()) {
+      if (request.covers(table) && request.is(Call.Action.RUN)) {
+        table.requireReached(request.since);
+      } else if (request.covers(table)
+          && request.is(Call.Action.VERIFY)
+          && !table.droppedSince(request.since)
+          && table.events().copiedThroughout(request.since)) {
+        assertThat(table.events().verifiedSince(request.since))
+            .as("%s was verified for %s", table, request)
+            .isTrue();
+      }
     }
   }
 }

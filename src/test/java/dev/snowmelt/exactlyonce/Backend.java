@@ -9,9 +9,7 @@ import java.util.List;
 import java.util.Optional;
 import java.util.function.Consumer;
 
-/**
- * The four services around one transfer of one table. Each request passes the {@link RequestGate}.
- */
+/** The four services around one transfer. Each request passes the {@link RequestGate}. */
 interface Backend {
   /** What can happen to the services' contents or to their next piece of work. */
   enum ServiceFault {
@@ -21,21 +19,21 @@ interface Backend {
     UNLOAD_IS_ABORTED,
     FILES_EXPIRE,
     WORK_TABLES_EXPIRE,
-    STATE_IS_LOST,
-    DESTINATION_IS_DROPPED
+    STATE_IS_LOST
   }
 
-  /** What somebody else does to the destination's rows. */
+  /** What somebody else does to the destination. */
   enum DestinationEdit {
     UPDATE_KEY,
     DELETE_KEY,
-    DELETE_ALL
+    DELETE_ALL,
+    DROP
   }
 
   RequestGate gate();
 
-  /** Roughly. */
-  int requestsPerRun();
+  /** Roughly how many a run makes. */
+  int requestsPerTable();
 
   Services services();
 
@@ -45,7 +43,9 @@ interface Backend {
   TransferFiles configure(TransferSettings settings);
 
   /** Commits one edit, and gives the time from which Time Travel shows it. */
-  Instant commit(Consumer<SourceEdits> edit);
+  Instant commit(String table, Consumer<SourceEdits> edit);
+
+  Instant now();
 
   void advance(Duration time);
 
@@ -58,12 +58,12 @@ interface Backend {
   void stopFaults();
 
   /** An update sets V to "edited". */
-  void editDestination(DestinationEdit edit, String key);
+  void editDestination(String table, DestinationEdit edit, String key);
 
   /** Empty if there is no such table. */
-  Optional<Multiset<Row>> destination();
+  Optional<Multiset<Row>> destination(String table);
 
-  List<Multiset<Row>> snapshots();
+  List<Multiset<Row>> snapshots(String table);
 
   /** The names of the staged files and work tables. */
   List<String> leftovers();

@@ -14,6 +14,7 @@ import dev.snowmelt.state.Step;
 import dev.snowmelt.state.SyncedTable;
 import dev.snowmelt.state.TableState;
 import dev.snowmelt.state.Watermark;
+import dev.snowmelt.table.TableId;
 import dev.snowmelt.table.WriteMode;
 import java.time.Instant;
 import java.util.Comparator;
@@ -27,13 +28,14 @@ import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Compares a backend's destination with the {@link SourceModel}, and asserts what must always hold.
+ * Compares one table's destination with the {@link SourceModel}, and asserts what must always hold.
  */
 final class DestinationChecker {
   private final Backend backend;
+  private final String table;
   private final SourceModel model;
   private final VersionChecker versions;
-  private final RequestedCopies requestedCopies = new RequestedCopies();
+  private final TableEvents events;
   private final Set<Instant> exactEnds = new HashSet<>();
   private final Set<Instant> inexactEnds = new HashSet<>();
 
@@ -54,8 +56,6 @@ final class DestinationChecker {
   private boolean appended;
 
   private boolean everAppending;
-  private boolean hadState;
-  private int stateDeletions;
 
   /** Null unless somebody else has changed the destination's rows since the last full copy. */
   private @Nullable ForeignEdit foreignEdit;
@@ -67,23 +67,16 @@ final class DestinationChecker {
    */
   private record ForeignEdit(Set<Instant> unawareBatches, boolean emptied) {}
 
-  DestinationChecker(Backend backend, SourceModel model) {
+  DestinationChecker(Backend backend, String table, SourceModel model, TableEvents events) {
+    this.table = table;
+    this.events = events;
     this.backend = backend;
     this.model = model;
-    versions = new VersionChecker(backend::snapshots);
+    versions = new VersionChecker(() -> backend.snapshots(table));
   }
 
   void expect(WriteMode.Kind mode) {
     everAppending |= mode == WriteMode.Kind.APPEND;
-  }
-
-  RequestedCopies requestedCopies() {
-    return requestedCopies;
-  }
-
-  /** How often the table's stored state has been seen to vanish. */
-  int stateDeletions() {
-    return stateDeletions;
   }
 
   boolean editedByOthers() {
@@ -99,7 +92,7 @@ final class DestinationChecker {
     Batch batch = state.batch();
     if (batch != null) {
       (batch.end().exact() ? exactEnds : inexactEnds).add(batch.end().instant());
-      requestedCopies.beforeSaving(batch);
+      events.beforeSaving(batch);
     }
     if (applying(state)) {
       inspect();
@@ -112,6 +105,7 @@ final class DestinationChecker {
   Optional<TableState> stored() {
     return backend.services().stateStore().tables(backend.transferId()).stream()
         .map(StateStore.Stored::state)
+        .filter(state -> state.table().equals(TableId.of(table)))
         .findFirst();
   }
 
@@ -136,25 +130,23 @@ final class DestinationChecker {
         && unaware.filter(batch -> batch.scope() instanceof Scope.Partitions).isPresent()) {
       return; // A documented limit: the row count cannot show an update to a kept partition.
     }
-    backend.editDestination(edit, key);
+    backend.editDestination(table, edit, key);
     Set<Instant> planned = new HashSet<>();
     unaware.map(Batch::plannedAt).ifPresent(planned::add);
     state.map(TableState::synced).ifPresent(synced -> planned.add(synced.lastBatch().plannedAt()));
     foreignEdit =
         new ForeignEdit(planned, edit == Backend.DestinationEdit.DELETE_ALL && unaware.isEmpty());
-    versions.accept(backend.destination().orElseThrow());
+    versions.accept(backend.destination(table).orElseThrow());
   }
 
   /** Takes note of the batch that committed last. */
   private void observe(Optional<TableState> state) {
-    stateDeletions += hadState && state.isEmpty() ? 1 : 0;
-    hadState = state.isPresent();
+    events.observe(state);
     SyncedTable.LastBatch last =
         state.map(TableState::synced).map(SyncedTable::lastBatch).orElse(null);
     if (last == null) {
       return;
     }
-    requestedCopies.observe(last);
     if (foreignEdit != null && !foreignEdit.unawareBatches().contains(last.plannedAt())) {
       if (last.reason() != null) {
         // What it held says nothing about what it must hold now.
@@ -208,7 +200,7 @@ final class DestinationChecker {
   }
 
   private void compare() {
-    Optional<Multiset<Row>> seen = backend.destination();
+    Optional<Multiset<Row>> seen = backend.destination(table);
     Multiset<Row> all = seen.orElseGet(HashMultiset::create);
     if (seen.isEmpty()) {
       foreignEdit = null;
@@ -298,7 +290,7 @@ final class DestinationChecker {
         && (appended
             || IntStream.rangeClosed(0, model.latest())
                 .noneMatch(moment -> model.rowsAt(moment, hidden).equals(held)))
-        && backend.snapshots().stream()
+        && backend.snapshots(table).stream()
             .noneMatch(kept -> Multisets.containsOccurrences(kept, held))) {
       throw broken("lost appended rows that no snapshot keeps", now);
     }
@@ -306,7 +298,7 @@ final class DestinationChecker {
 
   private AssertionError broken(String how, Multiset<Row> now) {
     return new AssertionError(
-        "The destination %s.\n  It holds %s\n  It held %s, at %s\n  The source, at moment %s, holds %s"
-            .formatted(how, now, held, fitting, model.latest(), model.rows()));
+        "The destination %s %s.\n  It holds %s\n  It held %s, at %s\n  The source, at moment %s, holds %s"
+            .formatted(table, how, now, held, fitting, model.latest(), model.rows()));
   }
 }

@@ -1,5 +1,6 @@
 package dev.snowmelt.exactlyonce;
 
+import static java.util.stream.Collectors.toSet;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import com.google.common.util.concurrent.Uninterruptibles;
@@ -7,11 +8,20 @@ import dev.snowmelt.app.Application;
 import dev.snowmelt.config.Call;
 import dev.snowmelt.config.TransferFiles;
 import dev.snowmelt.report.Reply;
+import dev.snowmelt.report.RunState;
 import dev.snowmelt.spi.Services;
-import dev.snowmelt.state.TableState;
+import dev.snowmelt.spi.Source;
+import dev.snowmelt.spi.StateStore;
+import dev.snowmelt.state.Freshness;
+import dev.snowmelt.state.Reading;
 import dev.snowmelt.state.TransferState;
+import dev.snowmelt.table.TableId;
 import java.time.Duration;
+import java.util.ArrayList;
+import java.util.HashSet;
+import java.util.List;
 import java.util.Optional;
+import java.util.Set;
 import java.util.UUID;
 import java.util.concurrent.Semaphore;
 import java.util.regex.Pattern;
@@ -24,6 +34,14 @@ import org.jspecify.annotations.Nullable;
 final class FunctionInstance {
   private static final Duration LONG_WAIT = Duration.ofSeconds(3);
 
+  /**
+   * A message to the transfer's topic.
+   *
+   * @param decidedAt the tick of the call's last write of the transfer's state before it
+   */
+  record Notification(RunState state, int decidedAt) {}
+
+  private final ModelledTransfer transfer;
   private final Backend backend;
   private final ManualPlatform platform;
   private final Call call;
@@ -31,6 +49,12 @@ final class FunctionInstance {
   private final String runId = UUID.randomUUID().toString();
   private final Semaphore itsTurn = new Semaphore(0);
   private final Semaphore testsTurn = new Semaphore(0);
+  private final List<Notification> notifications = new ArrayList<>();
+  private final Set<ModelledTable> verified = new HashSet<>();
+  private final Set<ModelledTable> verifiedAfterGivingUp = new HashSet<>();
+  private List<ModelledTable> givenUp = List.of();
+  private int savedTransferAt;
+  private boolean wrote;
   private @Nullable Thread thread;
   private Interruption interruption = Interruption.NONE;
   private Pattern aim = Pattern.compile("");
@@ -42,20 +66,26 @@ final class FunctionInstance {
   private @Nullable Reply reply;
   private @Nullable Throwable thrown;
 
-  /** {@code checker} is shown each table state that the call is about to store. */
-  FunctionInstance(Backend backend, TransferFiles files, Call call, DestinationChecker checker) {
-    this.backend = backend;
+  FunctionInstance(ModelledTransfer transfer, TransferFiles files, Call call) {
+    this.transfer = transfer;
     this.call = call;
+    backend = transfer.backend();
     platform = new ManualPlatform(backend::sleep);
     Services real = backend.services();
-    var stateStore = new WatchedStateStore(real.stateStore(), new Listener(checker));
     var services =
         new Services(
-            real.source(),
+            (config, run) ->
+                Watched.of(
+                    Source.Session.class,
+                    real.source().open(config, run),
+                    this::beforeQuery,
+                    (method, argument) -> {}),
             real.destination(),
             real.staging(),
-            stateStore,
-            real.notifier(),
+            Watched.of(
+                StateStore.class, real.stateStore(), this::beforeStoring, this::afterStoring),
+            (config, topic, run) ->
+                notifications.add(new Notification(run.state(), savedTransferAt)),
             platform);
     application = new Application(files, services, call.budget());
   }
@@ -120,8 +150,31 @@ final class FunctionInstance {
     return Optional.ofNullable(interruptedAt);
   }
 
+  String runId() {
+    return runId;
+  }
+
   boolean contactedOnlyFirestore() {
     return !leftFirestore;
+  }
+
+  boolean onlyReadFirestore() {
+    return !leftFirestore && !wrote;
+  }
+
+  /** Those that it has sent since this was last asked. */
+  List<Notification> takeNotifications() {
+    List<Notification> sent = List.copyOf(notifications);
+    notifications.clear();
+    return sent;
+  }
+
+  boolean verified(ModelledTable table) {
+    return verified.contains(table);
+  }
+
+  boolean verifiedAfterGivingUp(ModelledTable table) {
+    return verifiedAfterGivingUp.contains(table);
   }
 
   /** Whether a call that has answered did so well before its deadline. */
@@ -162,24 +215,42 @@ final class FunctionInstance {
     itsTurn.acquireUninterruptibly();
   }
 
-  private final class Listener implements WatchedStateStore.Listener {
-    private final DestinationChecker checker;
-
-    Listener(DestinationChecker checker) {
-      this.checker = checker;
+  private void beforeQuery(String method, Object argument) {
+    if (method.equals("checksum") && argument instanceof Reading reading) {
+      ModelledTable table = transfer.table(MemorySnowflake.tableOf(reading).text());
+      verified.add(table);
+      if (givenUp.contains(table)) {
+        verifiedAfterGivingUp.add(table);
+      }
     }
+  }
 
-    @Override
-    public void beforeSaving(TableState state) {
+  private void beforeStoring(String method, Object argument) {
+    wrote |= argument instanceof StateStore.Stored;
+    if (argument instanceof TransferState) {
+      savedTransferAt = transfer.tick();
+    } else if (argument instanceof StateStore.Stored stored && !method.equals("delete")) {
       platform.requireAlive();
-      backend.gate().bypass(() -> checker.beforeSaving(state));
+      DestinationChecker checker = transfer.table(stored.state().table().text()).checker();
+      backend.gate().bypass(() -> checker.beforeSaving(stored.state()));
     }
+  }
 
-    @Override
-    public void afterSaving(TransferState state) {
-      if (interruption.kind() == Interruption.Kind.LONG_WAIT
-          && state.calls().stream()
-              .anyMatch(active -> active.runId().equals(runId) && !active.waitingFor().isEmpty())) {
+  /** No answer shows that a call shares its lease, so this reads it from what the call stores. */
+  private void afterStoring(String method, Object argument) {
+    if (argument instanceof TransferState state) {
+      Set<String> kept =
+          state.calls().stream()
+              .filter(active -> active.runId().equals(runId))
+              .flatMap(active -> active.waitingFor().stream())
+              .collect(toSet());
+      givenUp =
+          transfer.tables().stream()
+              .filter(
+                  table ->
+                      !kept.isEmpty() && !kept.contains(Freshness.key(TableId.of(table.name()))))
+              .toList();
+      if (!kept.isEmpty() && interruption.kind() == Interruption.Kind.LONG_WAIT) {
         interruptedAt = "sharing the lease";
         stall();
         platform.requireAlive();

@@ -16,6 +16,8 @@ import dev.snowmelt.spi.Services;
 import dev.snowmelt.spi.Staging;
 import dev.snowmelt.table.Column;
 import dev.snowmelt.table.Digest;
+import dev.snowmelt.table.TableId;
+import dev.snowmelt.table.TableName;
 import java.math.BigInteger;
 import java.time.Duration;
 import java.time.Instant;
@@ -70,8 +72,8 @@ final class MemoryBackend implements Backend, Staging {
   }
 
   @Override
-  public int requestsPerRun() {
-    return 36;
+  public int requestsPerTable() {
+    return 30;
   }
 
   @Override
@@ -101,9 +103,21 @@ final class MemoryBackend implements Backend, Staging {
             "schema", "PUBLIC",
             "storage_integration_object_name", "GCS",
             "staging_gcs_uri", "gs://staging/"));
-    byte[] file =
-        Json.write(Map.of("destinationDatasetId", "sales", "params", params)).getBytes(UTF_8);
-    var store =
+    return files(
+        Json.write(
+            Map.of(
+                "destinationDatasetId",
+                "sales",
+                "notificationPubsubTopic",
+                "projects/p/topics/runs",
+                "params",
+                params)),
+        settings.schemaFile());
+  }
+
+  /** Files in which every transfer has this text. */
+  static TransferFiles files(String transferFile, String schemaFile) {
+    return new TransferFiles(
         new ConfigStore() {
           @Override
           public List<String> names() {
@@ -113,17 +127,19 @@ final class MemoryBackend implements Backend, Staging {
           @Override
           public Optional<byte[]> read(String path, int maxBytes) {
             return Optional.of(
-                path.equals(TransferSettings.SCHEMA_FILE)
-                    ? TransferSettings.schemaFile().getBytes(UTF_8)
-                    : file);
+                (path.endsWith(".schema.json") ? schemaFile : transferFile).getBytes(UTF_8));
           }
-        };
-    return new TransferFiles(store);
+        });
   }
 
   @Override
-  public Instant commit(Consumer<SourceEdits> edit) {
-    return snowflake.commit(edit);
+  public Instant commit(String table, Consumer<SourceEdits> edit) {
+    return snowflake.commit(TableId.of(table), edit);
+  }
+
+  @Override
+  public Instant now() {
+    return clock.now();
   }
 
   @Override
@@ -148,7 +164,6 @@ final class MemoryBackend implements Backend, Staging {
       case FILES_EXPIRE -> files.clear();
       case WORK_TABLES_EXPIRE -> bigQuery.workTables().clear();
       case STATE_IS_LOST -> stateStore.wipe();
-      case DESTINATION_IS_DROPPED -> bigQuery.drop();
     }
   }
 
@@ -159,24 +174,27 @@ final class MemoryBackend implements Backend, Staging {
   }
 
   @Override
-  public void editDestination(DestinationEdit edit, String key) {
-    bigQuery.edit(
-        row ->
-            switch (edit) {
-              case UPDATE_KEY -> Stream.of(row.key().equals(key) ? row.with("V", "edited") : row);
-              case DELETE_KEY -> Stream.of(row).filter(kept -> !kept.key().equals(key));
-              case DELETE_ALL -> Stream.empty();
-            });
+  public void editDestination(String table, DestinationEdit edit, String key) {
+    var name = new TableName(table);
+    switch (edit) {
+      case UPDATE_KEY ->
+          bigQuery.edit(
+              name, row -> Stream.of(row.key().equals(key) ? row.with("V", "edited") : row));
+      case DELETE_KEY ->
+          bigQuery.edit(name, row -> Stream.of(row).filter(kept -> !kept.key().equals(key)));
+      case DELETE_ALL -> bigQuery.edit(name, row -> Stream.empty());
+      case DROP -> bigQuery.drop(name);
+    }
   }
 
   @Override
-  public Optional<Multiset<Row>> destination() {
-    return bigQuery.rows();
+  public Optional<Multiset<Row>> destination(String table) {
+    return bigQuery.rows(new TableName(table));
   }
 
   @Override
-  public List<Multiset<Row>> snapshots() {
-    return bigQuery.snapshots();
+  public List<Multiset<Row>> snapshots(String table) {
+    return bigQuery.snapshots(new TableName(table));
   }
 
   @Override

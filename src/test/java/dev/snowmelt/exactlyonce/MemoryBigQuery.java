@@ -3,6 +3,7 @@ package dev.snowmelt.exactlyonce;
 import static java.util.Objects.requireNonNull;
 import static java.util.stream.Collectors.toMap;
 
+import com.google.api.services.bigquery.model.Dataset;
 import com.google.common.collect.HashMultiset;
 import com.google.common.collect.Lists;
 import com.google.common.collect.Maps;
@@ -50,7 +51,7 @@ import org.jspecify.annotations.Nullable;
 
 /** BigQuery in memory. A job runs once for its id, and takes effect all at once when it ends. */
 final class MemoryBigQuery implements Destination {
-  /** The destination. Each change makes another, so a reading of it stays as it was. */
+  /** A destination. Each change makes another, so a reading of it stays as it was. */
   private record Table(
       long created,
       long modified,
@@ -67,19 +68,20 @@ final class MemoryBigQuery implements Destination {
   private final Map<String, Outcome> jobs = new HashMap<>();
   private final Map<String, Checksums> sums = new HashMap<>();
   private final List<TransferException> plannedFailures = new ArrayList<>();
-  private @Nullable Table table;
+  private final Map<TableName, Table> tables = new HashMap<>();
 
   MemoryBigQuery(VirtualClock clock, Map<String, StagedRows> files) {
     this.clock = clock;
     this.files = files;
   }
 
-  Optional<Multiset<Row>> rows() {
-    return Optional.ofNullable(table).map(found -> HashMultiset.create(found.rows()));
+  Optional<Multiset<Row>> rows(TableName name) {
+    return Optional.ofNullable(tables.get(name)).map(found -> HashMultiset.create(found.rows()));
   }
 
-  List<Multiset<Row>> snapshots() {
-    return List.copyOf(snapshots.values());
+  List<Multiset<Row>> snapshots(TableName of) {
+    return List.copyOf(
+        Maps.filterKeys(snapshots, name -> name.text().startsWith(of.text())).values());
   }
 
   Set<String> workTables() {
@@ -90,16 +92,16 @@ final class MemoryBigQuery implements Destination {
     return plannedFailures;
   }
 
-  void drop() {
-    table = null;
+  void drop(TableName name) {
+    tables.remove(name);
   }
 
-  void edit(Function<Row, Stream<Row>> change) {
-    write(existing().columns(), existing().rows().stream().flatMap(change).toList());
+  void edit(TableName name, Function<Row, Stream<Row>> change) {
+    write(name, existing(name).columns(), existing(name).rows().stream().flatMap(change).toList());
   }
 
-  private Table existing() {
-    return found(table);
+  private Table existing(TableName name) {
+    return found(tables.get(name));
   }
 
   private static <T> T found(@Nullable T value) {
@@ -107,20 +109,15 @@ final class MemoryBigQuery implements Destination {
         .orElseThrow(() -> new RestartBatchException("BigQuery did not find it."));
   }
 
-  private void write(List<String> columns, List<Row> rows) {
-    write(columns, rows, existing().watermark());
+  private void write(TableName name, List<String> columns, List<Row> rows) {
+    write(name, columns, rows, existing(name).watermark());
   }
 
-  private void write(List<String> columns, List<Row> rows, Instant watermark) {
-    table =
-        new Table(
-            existing().created(),
-            clock.next(),
-            existing().owner(),
-            existing().by(),
-            columns,
-            rows,
-            watermark);
+  private void write(TableName name, List<String> columns, List<Row> rows, Instant watermark) {
+    Table old = existing(name);
+    tables.put(
+        name,
+        new Table(old.created(), clock.next(), old.owner(), old.by(), columns, rows, watermark));
   }
 
   private void send(String kind, String id, Runnable effect) {
@@ -160,9 +157,10 @@ final class MemoryBigQuery implements Destination {
 
   private Outcome apply(Batch batch, Step.Applying applying, Matching matching) {
     StagedRows work = found(workTables.get(batch.name()));
+    TableName name = batch.layout().destination();
     boolean inPlace = applying.rebuilt() == null;
-    List<Row> held = existing().rows();
-    List<String> columns = inPlace ? existing().columns() : names(batch.layout());
+    List<Row> held = existing(name).rows();
+    List<String> columns = inPlace ? existing(name).columns() : names(batch.layout());
     if (!columns.containsAll(names(batch.layout()))) {
       throw ErrorCode.BIGQUERY_ERROR.exception("A column is not present in the table.");
     }
@@ -173,7 +171,7 @@ final class MemoryBigQuery implements Destination {
       return new Outcome.Declined();
     }
     MemoryWrite written = MemoryWrite.of(batch, inPlace ? held : List.of(), work);
-    write(columns, written.rows());
+    write(name, columns, written.rows());
     return new Outcome.Committed(written.tally(), clock.next());
   }
 
@@ -218,11 +216,11 @@ final class MemoryBigQuery implements Destination {
 
     @Override
     public Optional<Dataset> dataset(DatasetName name) {
-      SortedMap<String, DestinationTable> tables = new TreeMap<>();
+      SortedMap<String, DestinationTable> listed = new TreeMap<>();
       clock.tell(
           "BIGQUERY list",
-          () -> Optional.ofNullable(table).ifPresent(t -> tables.put("T", describe(t))));
-      return Optional.of(new Dataset("EU", tables));
+          () -> tables.forEach((id, table) -> listed.put(id.text(), describe(table))));
+      return Optional.of(new Dataset("EU", listed));
     }
 
     @Override
@@ -242,7 +240,7 @@ final class MemoryBigQuery implements Destination {
 
     @Override
     public Target target(BatchLocations locations, TableName name) {
-      return clock.ask("BIGQUERY read table", () -> new Seen(this, table));
+      return clock.ask("BIGQUERY read table", () -> new Seen(this, name));
     }
 
     @Override
@@ -298,7 +296,10 @@ final class MemoryBigQuery implements Destination {
     @Override
     public String checksum(BatchLocations locations, Layout layout, List<Column> columns) {
       Supplier<List<Row>> current =
-          () -> existing().rows().stream().filter(row -> !row.has(Row.VALID_TO)).toList();
+          () ->
+              existing(layout.destination()).rows().stream()
+                  .filter(row -> !row.has(Row.VALID_TO))
+                  .toList();
       String id = "verify" + clock.next();
       send("checksum", id, () -> sums.put(id, MemoryBackend.checksums(current.get(), columns)));
       return id;
@@ -320,11 +321,13 @@ final class MemoryBigQuery implements Destination {
 
   private final class Seen implements Target {
     private final Client client;
+    private final TableName name;
     private final @Nullable Table seen;
 
-    Seen(Client client, @Nullable Table seen) {
+    Seen(Client client, TableName name) {
       this.client = client;
-      this.seen = seen;
+      this.name = name;
+      seen = tables.get(name);
     }
 
     @Override
@@ -366,7 +369,7 @@ final class MemoryBigQuery implements Destination {
     public Map<String, String> columnTypes() {
       return seen == null
           ? Map.of()
-          : seen.columns().stream().collect(toMap(ColumnName::fold, name -> "STRING"));
+          : seen.columns().stream().collect(toMap(ColumnName::fold, column -> "STRING"));
     }
 
     @Override
@@ -382,7 +385,10 @@ final class MemoryBigQuery implements Destination {
     @Override
     public Optional<Long> finish(Batch batch, Step.@Nullable Rebuilt rebuilt) {
       return ifUnmoved(
-              "label", () -> write(existing().columns(), existing().rows(), batch.end().instant()))
+              "label",
+              () ->
+                  write(
+                      name, existing(name).columns(), existing(name).rows(), batch.end().instant()))
           .map(Table::modified);
     }
 
@@ -400,7 +406,7 @@ final class MemoryBigQuery implements Destination {
         client.complete(
             "snapshot",
             batch.name() + snapshot,
-            () -> snapshots.put(snapshot, HashMultiset.create(existing().rows())));
+            () -> snapshots.put(snapshot, HashMultiset.create(existing(name).rows())));
       }
     }
 
@@ -412,7 +418,8 @@ final class MemoryBigQuery implements Destination {
         ifUnmoved(
             "create",
             () ->
-                table =
+                tables.put(
+                    name,
                     new Table(
                         clock.next(),
                         clock.next(),
@@ -420,7 +427,7 @@ final class MemoryBigQuery implements Destination {
                         by,
                         wanted,
                         List.of(),
-                        Instant.EPOCH));
+                        Instant.EPOCH)));
         return Optional.empty();
       }
       boolean keepsVersions =
@@ -436,7 +443,7 @@ final class MemoryBigQuery implements Destination {
           Stream.concat(seen.columns().stream(), wanted.stream()).distinct().toList();
       return (extended.equals(seen.columns())
               ? Optional.of(seen)
-              : ifUnmoved("patch", () -> write(extended, seen.rows())))
+              : ifUnmoved("patch", () -> write(name, extended, seen.rows())))
           .map(ready -> prepared(batch, ready, null));
     }
 
@@ -445,11 +452,11 @@ final class MemoryBigQuery implements Destination {
       return clock.ask(
           "BIGQUERY " + request,
           () -> {
-            if (!Objects.equals(table, seen)) {
+            if (!Objects.equals(tables.get(name), seen)) {
               return Optional.empty();
             }
             change.run();
-            return Optional.of(existing());
+            return Optional.of(existing(name));
           });
     }
 

@@ -31,6 +31,7 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.TreeMap;
 import java.util.function.Consumer;
 import java.util.function.Function;
 import java.util.function.Predicate;
@@ -42,7 +43,7 @@ import org.jspecify.annotations.Nullable;
  * shows a session only what was committed before it opened, and a queued query binds its table's
  * name late.
  */
-final class MemorySnowflake implements Source, SourceEdits {
+final class MemorySnowflake implements Source {
   private static final int STRAY_MILLIS = 4000;
 
   private static final class Query {
@@ -62,11 +63,8 @@ final class MemorySnowflake implements Source, SourceEdits {
   private final VirtualClock clock;
   private final Map<String, StagedRows> files;
   private final Map<String, Query> queries = new HashMap<>();
+  private final Map<TableId, MemorySource> sources = new TreeMap<>();
   private Instant committed = Instant.EPOCH;
-  private MemoryTable table = new MemoryTable(Instant.EPOCH);
-  private MemoryTable spare = table;
-  private boolean dropped;
-  private boolean behindView;
   private boolean abortNext;
 
   MemorySnowflake(VirtualClock clock, Map<String, StagedRows> files) {
@@ -74,11 +72,11 @@ final class MemorySnowflake implements Source, SourceEdits {
     this.files = files;
   }
 
-  Instant commit(Consumer<SourceEdits> edit) {
+  Instant commit(TableId table, Consumer<SourceEdits> edit) {
     clock.advance(Duration.ofMillis(10));
     int stray = clock.random().nextInt(-STRAY_MILLIS, STRAY_MILLIS);
     committed = Comparators.max(committed.plusMillis(1), clock.now().plusMillis(stray));
-    edit.accept(this);
+    sources.computeIfAbsent(table, name -> new MemorySource(name, clock)).commit(committed, edit);
     return committed;
   }
 
@@ -86,92 +84,25 @@ final class MemorySnowflake implements Source, SourceEdits {
     abortNext = true;
   }
 
-  @Override
-  public void insert(Row row) {
-    table.write(committed, rows -> rows.put(clock.next(), row));
+  private MemoryTable tableFor(Reading reading) {
+    TableId name = tableOf(reading);
+    return visible().stream()
+        .filter(source -> source.name().equals(name))
+        .findAny()
+        .orElseThrow(() -> ErrorCode.NOT_FOUND.exception("%s does not exist.", name))
+        .table();
   }
 
-  @Override
-  public void update(String key, String column, String value) {
-    table.write(
-        committed,
-        rows ->
-            rows.replaceAll((id, row) -> row.key().equals(key) ? row.with(column, value) : row));
+  static TableId tableOf(Reading reading) {
+    return reading instanceof Reading.At at
+        ? at.table()
+        : reading instanceof Reading.Changes changes
+            ? changes.table()
+            : ((Reading.Current) reading).table();
   }
 
-  @Override
-  public void delete(String key) {
-    table.write(committed, rows -> rows.values().removeIf(row -> row.key().equals(key)));
-  }
-
-  @Override
-  public void addColumn(String name, @Nullable String fill) {
-    table.addColumn(name, fill);
-  }
-
-  @Override
-  public void dropColumn(String name) {
-    table.dropColumn(name);
-  }
-
-  @Override
-  public void replace() {
-    table = new MemoryTable(committed);
-    dropped = false;
-  }
-
-  @Override
-  public void replaceByClone() {
-    table = table.cloned(committed);
-  }
-
-  @Override
-  public void replaceSpare(Row row) {
-    spare = new MemoryTable(committed);
-    spare.write(committed, rows -> rows.put(clock.next(), row));
-  }
-
-  @Override
-  public void swapWithSpare() {
-    MemoryTable former = table;
-    table = spare;
-    spare = former;
-  }
-
-  @Override
-  public void drop() {
-    dropped = true;
-  }
-
-  @Override
-  public void undrop() {
-    dropped = false;
-  }
-
-  @Override
-  public void startTracking() {
-    table.startTracking(committed);
-  }
-
-  @Override
-  public void stopTracking() {
-    table.stopTracking();
-  }
-
-  @Override
-  public void setRetentionDays(int days) {
-    table.setRetentionDays(days, committed);
-  }
-
-  @Override
-  public void putBehindView() {
-    behindView = true;
-  }
-
-  private SourceTable listing(MemoryTable named) {
-    return behindView
-        ? new SourceTable(MemoryTable.NAME, "view", SourceTable.Kind.VIEW, 0, false)
-        : named.listed();
+  private List<MemorySource> visible() {
+    return sources.values().stream().filter(source -> !source.dropped()).toList();
   }
 
   @Override
@@ -186,9 +117,12 @@ final class MemorySnowflake implements Source, SourceEdits {
       this.seen = seen;
     }
 
-    private <T> Optional<T> show(String what, Function<MemoryTable, T> property) {
+    private <T> Map<TableId, T> show(String what, Function<MemorySource, T> property) {
       return clock.ask(
-          "SNOWFLAKE " + what, () -> Optional.of(table).filter(t -> !dropped).map(property));
+          "SNOWFLAKE " + what,
+          () ->
+              visible().stream()
+                  .collect(ImmutableMap.toImmutableMap(MemorySource::name, property)));
     }
 
     @Override
@@ -198,18 +132,17 @@ final class MemorySnowflake implements Source, SourceEdits {
 
     @Override
     public List<Listed> tables() {
-      return show("tables", t -> new Listed(listing(t), null, null, "")).stream().toList();
+      return List.copyOf(show("tables", s -> new Listed(s.listing(), null, null, "")).values());
     }
 
     @Override
     public Map<TableId, String> tokens(List<TableId> tables) {
-      return show("tokens", t -> Maps.toMap(tables, name -> t.token())).orElse(ImmutableMap.of());
+      return Maps.filterKeys(show("tokens", s -> s.table().token()), tables::contains);
     }
 
     @Override
     public Map<TableId, Columns> allColumns() {
-      return show("all columns", t -> Map.of(MemoryTable.NAME, new Columns(t.columns(), Map.of())))
-          .orElse(Map.of());
+      return show("all columns", s -> new Columns(s.table().columns(), Map.of()));
     }
 
     @Override
@@ -219,7 +152,8 @@ final class MemorySnowflake implements Source, SourceEdits {
 
     @Override
     public Columns columns(SourceTable listed) {
-      return new Columns(show("columns", MemoryTable::columns).orElse(List.of()), Map.of());
+      return new Columns(
+          show("columns", s -> s.table().columns()).getOrDefault(listed.id(), List.of()), Map.of());
     }
 
     @Override
@@ -229,12 +163,12 @@ final class MemorySnowflake implements Source, SourceEdits {
 
     @Override
     public List<Identifier> declaredKey(TableId name) {
-      return show("key", t -> List.of(new Identifier(Row.KEY))).orElse(List.of());
+      return show("key", s -> List.of(new Identifier(Row.KEY))).getOrDefault(name, List.of());
     }
 
     @Override
     public Optional<String> version(SourceTable listed) {
-      return show("version", t -> listing(t).version());
+      return Optional.ofNullable(show("version", s -> s.listing().version()).get(listed.id()));
     }
 
     @Override
@@ -250,8 +184,13 @@ final class MemorySnowflake implements Source, SourceEdits {
               throw new RestartBatchException("Snowflake aborted the query.");
             }
             StagedRows all =
-                table.read(
-                    reading, batch.layout().columns(), batch.stagesDeletes(), seen, clock.now());
+                tableFor(reading)
+                    .read(
+                        reading,
+                        batch.layout().columns(),
+                        batch.stagesDeletes(),
+                        seen,
+                        clock.now());
             return new StagedRows(
                 "", clock.now(), all.inserts().stream().filter(wanted).toList(), all.deletes());
           },
@@ -276,7 +215,10 @@ final class MemorySnowflake implements Source, SourceEdits {
 
     private String select(String request, List<Column> columns, Reading reading) {
       String id =
-          start(request, () -> table.read(reading, columns, false, seen, clock.now()), rows -> {});
+          start(
+              request,
+              () -> tableFor(reading).read(reading, columns, false, seen, clock.now()),
+              rows -> {});
       queries.get(id).columns = columns;
       return id;
     }
@@ -295,9 +237,6 @@ final class MemorySnowflake implements Source, SourceEdits {
 
     private void execute(Query query, Supplier<StagedRows> read, Consumer<StagedRows> write) {
       try {
-        if (dropped) {
-          throw ErrorCode.NOT_FOUND.exception("T does not exist.");
-        }
         query.result = read.get();
         query.progress = Progress.EXECUTING;
         clock.later(

@@ -15,16 +15,16 @@ import java.util.List;
 import java.util.Map;
 import java.util.Objects;
 import java.util.Optional;
-import java.util.stream.Stream;
+import java.util.TreeMap;
 import org.jspecify.annotations.Nullable;
 
-/** Firestore in memory, for one transfer of one table. */
+/** Firestore in memory, for one transfer. */
 final class MemoryStateStore implements StateStore {
   private final VirtualClock clock;
   private final Map<String, Request> requests = new HashMap<>();
+  private final Map<TableId, Stored> tables = new TreeMap<>();
+  private final Map<TableId, Fingerprints> fingerprints = new HashMap<>();
   private @Nullable StoredTransfer root;
-  private @Nullable Stored table;
-  private @Nullable Fingerprints fingerprints;
 
   MemoryStateStore(VirtualClock clock) {
     this.clock = clock;
@@ -32,8 +32,8 @@ final class MemoryStateStore implements StateStore {
 
   void wipe() {
     root = null;
-    table = null;
-    fingerprints = null;
+    tables.clear();
+    fingerprints.clear();
     requests.clear();
   }
 
@@ -68,49 +68,56 @@ final class MemoryStateStore implements StateStore {
 
   @Override
   public List<Stored> tables(String transfer) {
-    return clock.ask("FIRESTORE read tables", () -> Stream.ofNullable(table).toList());
+    return clock.ask("FIRESTORE read tables", () -> List.copyOf(tables.values()));
   }
 
   @Override
-  public List<String> save(String transfer, List<Stored> tables) {
-    Stored next = Iterables.getOnlyElement(tables);
+  public List<String> save(String transfer, List<Stored> changed) {
+    return changed.stream().map(this::save).toList();
+  }
+
+  private String save(Stored next) {
     Batch batch = next.state().batch();
     return clock.ask(
         "FIRESTORE save " + (batch == null ? "no batch" : batch.step().label()),
         () -> {
           requireRevisionOf(next);
-          table = new Stored(next.state(), "r" + clock.next());
-          return List.of(table.revision());
+          String revision = "r" + clock.next();
+          tables.put(next.state().table(), new Stored(next.state(), revision));
+          return revision;
         });
   }
 
   private void requireRevisionOf(Stored read) {
-    if (!Objects.equals(read.revision(), table == null ? null : table.revision())) {
+    Stored held = tables.get(read.state().table());
+    if (!Objects.equals(read.revision(), held == null ? null : held.revision())) {
       throw new SupersededException();
     }
   }
 
   @Override
   public void delete(String transfer, Stored read) {
+    TableId id = read.state().table();
     clock.tell(
         "FIRESTORE delete",
         () -> {
-          if (table != null) {
+          if (tables.containsKey(id)) {
             requireRevisionOf(read);
-            table = null;
-            fingerprints = null;
+            tables.remove(id);
+            fingerprints.remove(id);
           }
         });
   }
 
   @Override
   public Optional<Fingerprints> fingerprints(String transfer, TableId id) {
-    return clock.ask("FIRESTORE read fingerprints", () -> Optional.ofNullable(fingerprints));
+    return clock.ask(
+        "FIRESTORE read fingerprints", () -> Optional.ofNullable(fingerprints.get(id)));
   }
 
   @Override
   public void saveFingerprints(String transfer, TableId id, Fingerprints taken) {
-    clock.tell("FIRESTORE save fingerprints", () -> fingerprints = taken);
+    clock.tell("FIRESTORE save fingerprints", () -> fingerprints.put(id, taken));
   }
 
   @Override

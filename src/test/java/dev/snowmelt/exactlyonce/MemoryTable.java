@@ -29,7 +29,6 @@ import org.jspecify.annotations.Nullable;
 
 /** A Snowflake table in memory, with Time Travel and CHANGES by row id. */
 final class MemoryTable {
-  static final TableId NAME = TableId.of("T");
   private static final Duration RETENTION = Duration.ofDays(1);
 
   private record Commit(Instant at, Map<Long, Row> rows) {}
@@ -60,9 +59,9 @@ final class MemoryTable {
     return clone;
   }
 
-  SourceTable listed() {
+  SourceTable listed(TableId name) {
     return new SourceTable(
-        NAME,
+        name,
         created.toString(),
         SourceTable.Kind.TABLE,
         retainedSince == null ? 0 : 1,

@@ -58,6 +58,9 @@ class ModelTest {
             "outcomes repeated",
             "calls beside a waiting one",
             "calls: FORGET",
+            "refused: BAD_REQUEST",
+            "refused: INVALID_CONFIG",
+            "tables backing off",
             "destination edits",
             "verified: EQUAL",
             "damage found and repaired")

@@ -2,103 +2,84 @@ package dev.snowmelt.exactlyonce;
 
 import dev.snowmelt.config.Call;
 import dev.snowmelt.config.TransferFiles;
-import dev.snowmelt.spi.StateStore;
 import java.time.Duration;
-import java.util.HashMap;
 import java.util.List;
-import java.util.Map;
-import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
-/** A transfer on a backend. Each edit of its source also goes to the model. */
+/** A transfer on a backend, with its tables and the calls that can be made of it. */
 final class ModelledTransfer {
-  private static final Duration BUDGET = Duration.ofMinutes(25);
+  static final Duration BUDGET = Duration.ofMinutes(25);
 
   private final Backend backend;
-  private final SourceModel model = new SourceModel();
-  private final DestinationChecker checker;
+  private final List<ModelledTable> tables;
   private TransferSettings settings;
   private TransferFiles files;
-  private int serial;
+  private int ticks;
 
   ModelledTransfer(Backend backend, TransferSettings first) {
     this.backend = backend;
-    checker = new DestinationChecker(backend, model);
+    tables =
+        first.tables().stream().map(name -> new ModelledTable(backend, name, this::tick)).toList();
     configure(first);
-    Row spare = new Row(Map.of(Row.KEY, "0", "V", "spare"));
-    edit(source -> source.replaceSpare(spare));
-    edit(SourceEdits::replace);
+  }
+
+  /** A number greater than all before. It puts in order the events that a clock cannot. */
+  int tick() {
+    return ++ticks;
   }
 
   Backend backend() {
     return backend;
   }
 
-  SourceModel model() {
-    return model;
+  List<ModelledTable> tables() {
+    return tables;
   }
 
-  DestinationChecker checker() {
-    return checker;
+  ModelledTable table(String name) {
+    return tables.get(settings.tables().indexOf(name));
   }
 
   TransferSettings settings() {
     return settings;
   }
 
+  TransferFiles files() {
+    return files;
+  }
+
   void configure(TransferSettings next) {
     settings = next;
     files = backend.configure(next);
-    checker.expect(next.writeMode());
+    tables.forEach(table -> table.checker().expect(next.writeMode()));
   }
 
-  void edit(Consumer<SourceEdits> edit) {
-    model.commit(backend.commit(edit), edit);
+  void inspect() {
+    tables.forEach(table -> table.checker().inspect());
   }
 
-  /** A number that this transfer has not used yet. */
-  String fresh() {
-    return String.valueOf(++serial);
-  }
-
-  /** Inserts a row with a new key. It has a value in every column, except that some have no day. */
-  void insert() {
-    String key = fresh();
-    Map<String, String> values = new HashMap<>(Map.of(Row.KEY, key));
-    model.columns().forEach(column -> values.put(column, "i" + key));
-    values.compute(Row.DAY, (column, text) -> serial % 4 == 0 ? null : "2030-01-0" + serial % 4);
-    edit(source -> source.insert(new Row(values)));
+  void requireCurrent() {
+    tables.forEach(table -> table.checker().requireCurrent(settings.writeMode()));
   }
 
   Call run() {
-    return run(false, null);
+    return call(Call.Action.RUN);
   }
 
-  Call run(boolean full, @Nullable String requestId) {
+  Call full(@Nullable String requestId) {
     return new Call(
-        backend.transferId(), Call.Action.RUN, List.of(), full, false, BUDGET, requestId);
+        backend.transferId(), Call.Action.RUN, List.of(), true, false, BUDGET, requestId);
   }
 
-  Call repair() {
-    return new Call(backend.transferId(), Call.Action.VERIFY, List.of(), false, true, BUDGET, null);
-  }
-
-  Call resume() {
+  /** A verify also repairs. */
+  Call call(Call.Action action, String... names) {
     return new Call(
-        backend.transferId(), Call.Action.RESUME, List.of(), false, false, BUDGET, null);
-  }
-
-  Call forget() {
-    return new Call(
-        backend.transferId(), Call.Action.FORGET, List.of("T"), false, false, BUDGET, null);
-  }
-
-  /** An instance that has yet to {@linkplain FunctionInstance#proceed proceed}. */
-  FunctionInstance instance(Call call) {
-    return new FunctionInstance(backend, files, call, checker);
-  }
-
-  StateStore.StoredTransfer stored() {
-    return backend.services().stateStore().transfer(backend.transferId());
+        backend.transferId(),
+        action,
+        List.of(names),
+        false,
+        action == Call.Action.VERIFY,
+        BUDGET,
+        null);
   }
 }

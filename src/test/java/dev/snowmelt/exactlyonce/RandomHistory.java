@@ -1,44 +1,47 @@
 package dev.snowmelt.exactlyonce;
 
-import static java.util.Objects.requireNonNullElse;
 import static org.assertj.core.api.Assertions.assertThat;
 
+import com.fasterxml.jackson.databind.JsonNode;
 import com.google.common.collect.HashMultiset;
-import com.google.common.collect.Iterables;
 import com.google.common.collect.Multiset;
-import com.google.common.collect.Sets;
 import com.google.errorprone.annotations.CanIgnoreReturnValue;
 import dev.snowmelt.config.Call;
 import dev.snowmelt.config.Transfer;
+import dev.snowmelt.config.TransferFiles;
 import dev.snowmelt.error.ErrorCode;
 import dev.snowmelt.exactlyonce.AnswerChecker.Caller;
 import dev.snowmelt.exactlyonce.Backend.DestinationEdit;
 import dev.snowmelt.exactlyonce.Backend.ServiceFault;
 import dev.snowmelt.exactlyonce.RequestGate.Timing;
-import dev.snowmelt.report.Reply;
-import dev.snowmelt.report.Report;
 import dev.snowmelt.report.RunState;
-import dev.snowmelt.report.TableReport;
 import dev.snowmelt.state.TransferState;
-import dev.snowmelt.state.VerificationState;
 import dev.snowmelt.table.WriteMode;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.Collections;
+import java.util.LinkedHashMap;
 import java.util.List;
+import java.util.Map;
 import java.util.Optional;
 import java.util.Random;
-import java.util.Set;
 import java.util.SplittableRandom;
 import java.util.stream.Stream;
 
-/** One random sequence of edits, faults and calls. The destination is checked after every step. */
+/**
+ * One random sequence of edits, faults and calls. The destinations are checked after every step.
+ */
 final class RandomHistory {
   private static final int STEPS = 60;
+  private static final List<String> TABLES = List.of("T", "U");
+  private static final TransferFiles INVALID_FILES = MemoryBackend.files("{}", "{}");
   private static final int MOST_STALLED = 3;
 
-  /** Each call sends one query or job. That is enough for two batches, a repair and a restart. */
-  private static final int MOST_SHORT_CALLS = 20;
+  /**
+   * Each call sends one query or job. That is enough for two batches, a repair and a restart of
+   * each table.
+   */
+  private static final int MOST_SHORT_CALLS = 20 * TABLES.size();
 
   private static final List<WriteMode.Kind> MODES =
       Stream.concat(Stream.of(WriteMode.Kind.APPEND), Stream.of(WriteMode.Kind.values())).toList();
@@ -62,12 +65,10 @@ final class RandomHistory {
   private final long seed;
   private final Random random;
   private final ModelledTransfer transfer;
-  private final DestinationChecker checker;
   private final AnswerChecker answers;
-  private final RandomSourceEdits.Kind sourceKind;
-  private final RandomSourceEdits source;
-  private final List<Call> requests = new ArrayList<>();
-  private final Set<Report> reports = Sets.newIdentityHashSet();
+  private final RandomCalls calls;
+  private final Map<ModelledTable, RandomSourceEdits> sources = new LinkedHashMap<>();
+  private final boolean hasView;
   private final List<String> log = new ArrayList<>();
   private final Multiset<String> counts = HashMultiset.create();
 
@@ -76,7 +77,6 @@ final class RandomHistory {
   private final List<Duration> jumps;
   private final int ddlPercent;
   private final boolean editsDestination;
-  private final boolean forgets;
 
   RandomHistory(Backend backend, long seed) {
     this.backend = backend;
@@ -86,22 +86,36 @@ final class RandomHistory {
     jumps = JUMPS.subList(0, random.nextBoolean() ? 4 : JUMPS.size());
     ddlPercent = any(List.of(0, 2, 5, 15));
     editsDestination = random.nextInt(3) == 0;
-    forgets = random.nextInt(4) == 0;
-    sourceKind = any(SOURCES);
+    List<RandomSourceEdits.Kind> kinds = TABLES.stream().map(name -> any(SOURCES)).toList();
+    hasView = kinds.contains(RandomSourceEdits.Kind.VIEW);
     transfer = new ModelledTransfer(backend, settings());
-    checker = transfer.checker();
     answers = new AnswerChecker(transfer);
-    source = new RandomSourceEdits(transfer, answers, random, sourceKind, this::note);
+    calls = new RandomCalls(transfer, random);
+    for (ModelledTable table : transfer.tables()) {
+      RandomSourceEdits.Kind kind = kinds.get(sources.size());
+      note("source: " + kind, table);
+      sources.put(
+          table,
+          new RandomSourceEdits(
+              table,
+              answers::quiet,
+              random,
+              kind,
+              (event, what) ->
+                  note(
+                      event,
+                      "%s at moment %s: %s".formatted(table, table.model().latest(), what))));
+    }
   }
 
   /** Plays it, and counts what happened by kind. */
   Multiset<String> play() {
     try {
-      note("source: " + sourceKind, transfer.settings());
-      transfer.insert();
+      log.add(transfer.settings().toString());
+      insertIntoAll();
       for (int i = 0; i < STEPS; i++) {
         step();
-        checker.inspect();
+        transfer.inspect();
       }
       counts.add("steps", STEPS);
       finish();
@@ -116,25 +130,30 @@ final class RandomHistory {
 
   private void step() {
     int roll = random.nextInt(100);
-    if (roll < 30) {
-      if (!transfer.stored().state().calls().isEmpty() && random.nextInt(4) > 0) {
-        outliveLease();
+    ModelledTable table = any(transfer.tables());
+    RandomSourceEdits source = sources.get(table);
+    if (roll < 28) {
+      if (answers.leaseMayBeHeld() && random.nextInt(4) > 0) {
+        jump(TransferState.LEASE.plusSeconds(1));
       }
       call();
+    } else if (roll < 30) {
+      leaveToResume();
     } else if (roll < 42 && !answers.stalled().isEmpty()) {
       proceed(any(answers.stalled()), interruption(12));
     } else if (roll >= 42 && roll < 47) {
       jump(any(jumps));
-    } else if (roll >= 47 && roll < 54 && !faults.isEmpty()) {
+    } else if (roll >= 47 && roll < 53 && !faults.isEmpty()) {
       ServiceFault fault = any(faults);
-      backend.inject(fault);
-      answers.injected(fault);
+      answers.inject(fault);
       note("faults", fault);
+    } else if (roll == 53 && !source.dropped() && needsKey()) {
+      backOff(source);
     } else if (roll == 54) {
       transfer.configure(settings());
       note("configuration edits", transfer.settings());
-    } else if (roll > 54 && roll < 60 && editsDestination) {
-      editDestination(any(List.of(DestinationEdit.values())));
+    } else if (roll > 54 && roll < 61 && editsDestination) {
+      editDestination(table, any(List.of(DestinationEdit.values())));
     } else if (source.dropped()) {
       source.bringBack();
     } else if (roll >= 100 - ddlPercent) {
@@ -144,64 +163,78 @@ final class RandomHistory {
     }
   }
 
+  /** A request runs out of time early, a resume takes it over, and its caller comes back late. */
+  private void leaveToResume() {
+    Call call = calls.newRequest();
+    proceed(
+        begin(call),
+        new Interruption(Interruption.Kind.TIME_OUT, 2 + random.nextInt(4), Timing.AFTER));
+    complete(transfer.call(Call.Action.RESUME));
+    if (call.requestId() != null) {
+      complete(transfer.run());
+      complete(call);
+    }
+  }
+
+  /** A table fails often enough to back off, and is then asked for. */
+  private void backOff(RandomSourceEdits source) {
+    source.insertTwin();
+    jump(TransferState.LEASE.plusSeconds(1));
+    for (int failures = 0; failures < 3; failures++) {
+      complete(transfer.run());
+    }
+    leaveToResume();
+    if (random.nextBoolean()) {
+      source.removeTwins();
+    }
+  }
+
+  private boolean needsKey() {
+    return transfer.settings().writeMode().keyUse() == WriteMode.KeyUse.REQUIRED;
+  }
+
   /** A view declares no key, so it needs the schema file. */
   private TransferSettings settings() {
     return new TransferSettings(
+        TABLES,
         any(MODES),
         any(List.of(Transfer.OnSchemaChange.values())),
         any(List.of(64, 512)),
-        random.nextInt(3) > 0 || sourceKind == RandomSourceEdits.Kind.VIEW);
+        random.nextInt(3) > 0 || hasView,
+        random.nextInt(3) == 0);
+  }
+
+  private void insertIntoAll() {
+    transfer.tables().forEach(ModelledTable::insert);
   }
 
   private void jump(Duration time) {
-    backend.advance(time);
-    source.timePassed(time);
+    answers.advance(time);
+    sources.values().forEach(source -> source.timePassed(time));
     note("clock jumps", time);
   }
 
-  private void outliveLease() {
-    jump(TransferState.LEASE.plusSeconds(1));
-  }
-
-  private void editDestination(DestinationEdit edit) {
-    if (!checker.rows().isEmpty()) {
-      String key = any(checker.rows()).key();
-      checker.editDestination(edit, key, !answers.stalled().isEmpty());
-      answers.destinationEdited();
-      note("destination edits", edit + " " + key);
+  private void editDestination(ModelledTable table, DestinationEdit edit) {
+    if (!table.checker().rows().isEmpty()) {
+      String key = any(table.checker().rows()).key();
+      table.editDestination(edit, key, !answers.stalled().isEmpty());
+      note("destination edits", table + " " + edit + " " + key);
     }
-  }
-
-  private Call anyCall() {
-    int roll = random.nextInt(24);
-    if (roll < 3 || (roll < 8 && requests.isEmpty())) {
-      requests.add(transfer.run(random.nextInt(3) == 0, "request " + requests.size()));
-      return Iterables.getLast(requests);
-    }
-    return switch (roll) {
-      case 3, 4, 5, 6 -> Iterables.getLast(requests);
-      case 7 -> any(requests);
-      case 8, 9, 10 -> transfer.resume();
-      case 11 -> transfer.run(true, null);
-      case 12, 13 -> transfer.repair();
-      case 14, 15 -> forgets ? transfer.forget() : transfer.run();
-      default -> transfer.run();
-    };
   }
 
   private void call() {
-    proceed(begin(anyCall()), interruption(backend.requestsPerRun()));
+    proceed(
+        begin(calls.next(), random.nextInt(30) == 0 ? INVALID_FILES : transfer.files()),
+        interruption(backend.requestsPerTable() * TABLES.size()));
   }
 
   private Caller begin(Call call) {
-    note("calls: " + call.action(), describe(call));
-    return answers.begin(call);
+    return begin(call, transfer.files());
   }
 
-  private static String describe(Call call) {
-    return call.action()
-        + (call.full() ? " in full " : " ")
-        + requireNonNullElse(call.requestId(), "");
+  private Caller begin(Call call, TransferFiles files) {
+    note("calls: " + call.action(), Request.describe(call) + " within " + call.budget());
+    return answers.begin(call, files);
   }
 
   private Interruption interruption(int horizon) {
@@ -211,7 +244,7 @@ final class RandomHistory {
     }
     if (roll < 9) {
       return new Interruption(
-          Interruption.Kind.LONG_WAIT, Interruption.SENDING, 1 + random.nextInt(2), Timing.AFTER);
+          Interruption.Kind.LONG_WAIT, Interruption.SENDING, 1 + random.nextInt(4), Timing.AFTER);
     }
     Interruption.Kind kind =
         roll < 14
@@ -221,14 +254,14 @@ final class RandomHistory {
                     Interruption.Kind.CRASH, Interruption.Kind.FAIL, Interruption.Kind.TIME_OUT));
     Timing timing = any(List.of(Timing.values()));
     return random.nextBoolean()
-        ? new Interruption(kind, any(AIMS), 1, timing)
+        ? new Interruption(kind, any(AIMS), 1 + random.nextInt(2), timing)
         : new Interruption(kind, 1 + random.nextInt(horizon), timing);
   }
 
   @CanIgnoreReturnValue
-  private Optional<Reply> proceed(Caller caller, Interruption interruption) {
-    log.add("  " + describe(caller.call) + " proceeds, " + interruption);
-    Optional<Reply> reply;
+  private Optional<Answer> proceed(Caller caller, Interruption interruption) {
+    log.add("  " + Request.describe(caller.call) + " proceeds, " + interruption);
+    Optional<Answer> reply;
     try {
       reply = answers.proceed(caller, interruption);
     } finally {
@@ -236,8 +269,9 @@ final class RandomHistory {
           .instance
           .interruptedAt()
           .ifPresent(request -> note("interruptions: " + interruption.kind(), request));
-      caller.instance.reply().ifPresent(this::count);
+      caller.instance.reply().map(Answer::of).ifPresent(answer -> count(caller, answer));
     }
+    RandomSourceEdits source = sources.get(any(transfer.tables()));
     if (caller.instance.stalled() && !source.dropped() && random.nextInt(30) < ddlPercent) {
       source.define();
     }
@@ -248,26 +282,31 @@ final class RandomHistory {
     return reply;
   }
 
-  private void count(Reply reply) {
-    // The store in memory repeats an outcome as the same object, and Firestore as stored JSON.
-    if (!(reply instanceof Report report) || !reports.add(report)) {
-      note("outcomes repeated", reply.state());
-      return;
+  private void count(Caller caller, Answer answer) {
+    log.add("  " + answer.summary());
+    if (answer.refused()) {
+      counts.add("refused: " + answer.error().orElseThrow());
+    } else if (!answer.runId().equals(caller.instance.runId())) {
+      counts.add("outcomes repeated");
+    } else {
+      transfer.tables().forEach(table -> count(answer.table(table), answer.backingOff(table)));
     }
-    log.add("  " + report.state() + " " + AnswerChecker.codes(report));
-    for (TableReport table : report.tables()) {
-      if (table.effects() != null) {
-        TableReport.Partitions partitions = table.effects().partitions();
-        String kept =
-            partitions == null || partitions.kept() == 0
-                ? ""
-                : partitions.replaced() == 0 ? ", skipped" : ", some partitions";
-        note("committed: " + table.mode() + kept, table.work().reason());
-      }
-      if (table.verification() != null) {
-        counts.add("verified: " + table.verification().verdict());
-      }
+  }
+
+  private void count(JsonNode table, boolean backingOff) {
+    if (table.has("bytesUnloaded")) {
+      String kept =
+          table.at("/partitions/kept").asInt() == 0
+              ? ""
+              : table.at("/partitions/replaced").asInt() == 0 ? ", skipped" : ", some partitions";
+      note(
+          "committed: " + table.path("mode").asText() + kept,
+          table.path("table") + " " + table.path("reason"));
     }
+    if (table.has("verification")) {
+      counts.add("verified: " + table.at("/verification/verdict").asText());
+    }
+    counts.add("tables backing off", backingOff ? 1 : 0);
   }
 
   /**
@@ -279,24 +318,27 @@ final class RandomHistory {
     }
     log.add("no more faults");
     backend.stopFaults();
-    if (source.dropped()) {
-      source.bringBack();
-    }
-    if (transfer.settings().writeMode().keyUse() == WriteMode.KeyUse.REQUIRED) {
-      source.removeTwins();
+    for (RandomSourceEdits source : sources.values()) {
+      if (source.dropped()) {
+        source.bringBack();
+      }
+      if (needsKey()) {
+        source.removeTwins();
+      }
     }
     jump(Duration.ofHours(1)); // Longer than a lease or any job.
-    repeatShortCalls(anyCall());
-    repeatShortCalls(transfer.resume());
+    repeatShortCalls(calls.newRequest());
+    repeatShortCalls(transfer.call(Call.Action.RESUME));
     catchUp();
+    ModelledTable damaged = any(transfer.tables());
     if (transfer.settings().writeMode() != WriteMode.Kind.APPEND
-        && checker.stored().orElseThrow().synced().watermark().exact()) {
-      findDamage();
+        && damaged.checker().stored().orElseThrow().synced().watermark().exact()) {
+      findDamage(damaged);
     }
     jump(Duration.ofHours(25));
     succeed(transfer.run());
     assertThat(backend.leftovers()).isEmpty();
-    Caller idle = begin(transfer.resume());
+    Caller idle = begin(transfer.call(Call.Action.RESUME));
     assertThat(proceed(idle, Interruption.NONE).orElseThrow().state())
         .isEqualTo(RunState.SUCCEEDED);
     assertThat(idle.instance.contactedOnlyFirestore()).as("an idle resume does no work").isTrue();
@@ -309,58 +351,64 @@ final class RandomHistory {
   private void repeatShortCalls(Call call) {
     var cutOff =
         new Interruption(Interruption.Kind.TIME_OUT, Interruption.SENDING, 1, Timing.AFTER);
-    for (int calls = 1;
-        proceed(begin(call), cutOff).orElseThrow().state() == RunState.RUNNING;
-        calls++) {
-      assertThat(calls).as("calls that answered 202").isLessThan(MOST_SHORT_CALLS);
-      transfer.insert();
+    for (int made = 1; ; made++) {
+      Answer answer = proceed(begin(call), cutOff).orElseThrow();
+      if (answer.state() != RunState.RUNNING) {
+        return;
+      }
+      assertThat(made).as("calls that answered 202").isLessThan(MOST_SHORT_CALLS);
+      // A plain run also moves served tables. With one thread and no queue, those would starve the
+      // rest.
+      boolean plainRun = call.action() == Call.Action.RUN && call.requestId() == null;
+      transfer.tables().stream()
+          .filter(table -> !plainRun || !answer.served(table))
+          .forEach(ModelledTable::insert);
       jump(Duration.ofSeconds(10));
     }
   }
 
   private void catchUp() {
-    transfer.insert();
-    Report report = callAfterLongestBackOff();
-    if (report.state() == RunState.FAILED) {
-      report = callAfterLongestBackOff(); // The first may have reported an old batch's failure.
+    insertIntoAll();
+    Answer answer = callAfterLongestBackOff();
+    if (answer.state() == RunState.FAILED) {
+      answer = callAfterLongestBackOff(); // The first may have reported an old batch's failure.
     }
-    if (AnswerChecker.codes(report).contains(ErrorCode.SCHEMA_CHANGED)
-        || checker.editedByOthers()) {
-      report = complete(transfer.run(true, null));
+    if (answer.codes().contains(ErrorCode.SCHEMA_CHANGED)
+        || transfer.tables().stream().anyMatch(table -> table.checker().editedByOthers())) {
+      answer = complete(transfer.full(null));
     }
-    assertThat(report.state()).as("%s", report).isEqualTo(RunState.SUCCEEDED);
-    checker.requireCurrent(transfer.settings().writeMode());
+    assertThat(answer.state()).as("%s", answer).isEqualTo(RunState.SUCCEEDED);
+    transfer.requireCurrent();
   }
 
-  private Report callAfterLongestBackOff() {
+  private Answer callAfterLongestBackOff() {
     jump(Duration.ofHours(6).plusMinutes(1));
     return complete(transfer.run());
   }
 
-  private Report complete(Call call) {
-    return (Report) proceed(begin(call), Interruption.NONE).orElseThrow();
+  @CanIgnoreReturnValue
+  private Answer complete(Call call) {
+    return proceed(begin(call), Interruption.NONE).orElseThrow();
   }
 
   @CanIgnoreReturnValue
-  private Report succeed(Call call) {
-    Report report = complete(call);
-    assertThat(report.state()).as("%s", report).isEqualTo(RunState.SUCCEEDED);
-    checker.requireCurrent(transfer.settings().writeMode());
-    return report;
+  private Answer succeed(Call call) {
+    Answer answer = complete(call);
+    assertThat(answer.state()).as("%s", answer).isEqualTo(RunState.SUCCEEDED);
+    transfer.requireCurrent();
+    return answer;
   }
 
-  private void findDamage() {
-    editDestination(DestinationEdit.DELETE_KEY);
-    TableReport table = succeed(transfer.repair()).tables().get(0);
-    assertThat(table.verification().verdict())
-        .as("%s", table)
-        .isEqualTo(VerificationState.Verdict.DIFFERS);
+  private void findDamage(ModelledTable table) {
+    editDestination(table, DestinationEdit.DELETE_KEY);
+    Answer answer = succeed(transfer.call(Call.Action.VERIFY));
+    assertThat(answer.differs(table)).as("%s", answer).isTrue();
     counts.add("damage found and repaired");
   }
 
   private void note(String kind, Object what) {
     counts.add(kind);
-    log.add(transfer.model().latest() + " " + kind + ": " + what);
+    log.add(transfer.tick() + " " + kind + ": " + what);
   }
 
   private <T> T any(List<T> choices) {

@@ -13,10 +13,11 @@ import java.util.Map;
 import java.util.Random;
 import java.util.Set;
 import java.util.function.BiConsumer;
+import java.util.function.BooleanSupplier;
 import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
-/** Random DML and DDL on a transfer's source. */
+/** Random DML and DDL on one table's source. */
 final class RandomSourceEdits {
   /** What the source is for most of a history. */
   enum Kind {
@@ -28,32 +29,33 @@ final class RandomSourceEdits {
     VIEW
   }
 
-  private final ModelledTransfer transfer;
+  private final ModelledTable table;
   private final SourceModel model;
-  private final AnswerChecker answers;
+  private final BooleanSupplier quiet;
   private final Random random;
   private final Kind kind;
   private final BiConsumer<String, Object> log;
 
-  /** For how long T has been dropped, if it is. */
+  /** For how long the table has been dropped, if it is. */
   private @Nullable Duration droppedFor;
 
   private boolean spareHasServed;
 
+  /** {@code quiet} says whether no call, request or batch is unfinished. */
   RandomSourceEdits(
-      ModelledTransfer transfer,
-      AnswerChecker answers,
+      ModelledTable table,
+      BooleanSupplier quiet,
       Random random,
       Kind kind,
       BiConsumer<String, Object> log) {
-    this.transfer = transfer;
-    this.model = transfer.model();
-    this.answers = answers;
+    this.table = table;
+    this.model = table.model();
+    this.quiet = quiet;
     this.random = random;
     this.kind = kind;
     this.log = log;
     if (kind == Kind.VIEW) {
-      transfer.edit(SourceEdits::putBehindView);
+      table.edit(SourceEdits::putBehindView);
     }
     restoreKind();
   }
@@ -73,23 +75,32 @@ final class RandomSourceEdits {
     }
     int roll = random.nextInt(20);
     if (roll < 10 || model.rows().isEmpty()) {
-      transfer.insert();
+      table.insert();
       log.accept("row changes", "insert " + Iterables.getLast(model.rows()));
       return;
     }
     Row row = any(model.rows());
     if (roll < 15) {
       String column = roll == 10 ? Row.KEY : any(model.columns());
-      String value = column.equals(Row.DAY) ? nextDay(row) : transfer.fresh();
-      transfer.edit(source -> source.update(row.key(), column, value));
+      String value = column.equals(Row.DAY) ? nextDay(row) : table.fresh();
+      table.edit(source -> source.update(row.key(), column, value));
       log.accept("row changes", "set " + column + " = " + value + " in " + row);
     } else if (roll < 19) {
-      transfer.edit(source -> source.delete(row.key()));
+      table.edit(source -> source.delete(row.key()));
       log.accept("row changes", "delete " + row);
     } else {
-      transfer.edit(source -> source.insert(row));
-      log.accept("row changes", "insert a twin of " + row);
+      insertTwin();
     }
+  }
+
+  /** Every batch of a write mode that needs a key then fails. */
+  void insertTwin() {
+    table.insert();
+    Row row = any(model.rows());
+    table.edit(source -> source.insert(row));
+    log.accept(
+        "row changes",
+        "insert " + model.rows().get(model.rows().size() - 2) + " and a twin of " + row);
   }
 
   /**
@@ -107,7 +118,7 @@ final class RandomSourceEdits {
       case 4 -> {
         define("drop", SourceEdits::drop);
         droppedFor = Duration.ZERO;
-        answers.setSourceDropped(true);
+        table.setSourceDropped(true);
       }
       case 5 -> {
         define("stop tracking", SourceEdits::stopTracking);
@@ -127,7 +138,7 @@ final class RandomSourceEdits {
       }
       case 8 -> changeRetention();
       default -> {
-        String name = "C" + transfer.fresh();
+        String name = "C" + table.fresh();
         String fill = random.nextInt(3) == 0 ? "default" : null;
         define("add " + name + " " + fill, source -> source.addColumn(name, fill));
       }
@@ -138,13 +149,13 @@ final class RandomSourceEdits {
    * A batch without Time Travel may read past the end of the next, so it returns only between runs.
    */
   private void changeRetention() {
-    int days = !model.timeTravels() && answers.quiet() ? 1 : 0;
-    transfer.edit(source -> source.setRetentionDays(days));
+    int days = !model.timeTravels() && quiet.getAsBoolean() ? 1 : 0;
+    table.edit(source -> source.setRetentionDays(days));
     log.accept("DDL statements", "keep " + days + " days");
   }
 
   private void define(String what, Consumer<SourceEdits> edit) {
-    transfer.edit(edit);
+    table.edit(edit);
     log.accept("DDL statements", what);
     if (Set.of("replace", "clone", "swap").contains(what)) {
       restoreKind();
@@ -153,16 +164,16 @@ final class RandomSourceEdits {
 
   private void restoreKind() {
     if (kind == Kind.UNTRACKED) {
-      transfer.edit(SourceEdits::stopTracking);
+      table.edit(SourceEdits::stopTracking);
     } else if (kind == Kind.WITHOUT_TIME_TRAVEL) {
-      transfer.edit(source -> source.setRetentionDays(0));
+      table.edit(source -> source.setRetentionDays(0));
     }
   }
 
   /** A table that is swapped away and back under one batch is outside the guarantee. */
   private void swap() {
-    if (spareHasServed && !answers.quiet()) {
-      Row row = new Row(Map.of(Row.KEY, transfer.fresh(), "V", "spare"));
+    if (spareHasServed && !quiet.getAsBoolean()) {
+      Row row = new Row(Map.of(Row.KEY, table.fresh(), "V", "spare"));
       define("replace the spare", source -> source.replaceSpare(row));
     }
     define("swap", SourceEdits::swapWithSpare);
@@ -176,7 +187,7 @@ final class RandomSourceEdits {
       define("replace", SourceEdits::replace);
     }
     droppedFor = null;
-    answers.setSourceDropped(false);
+    table.setSourceDropped(false);
   }
 
   /** Deletes the rows that share a key. */
@@ -184,7 +195,7 @@ final class RandomSourceEdits {
     Multiset<String> keys = LinkedHashMultiset.create(Lists.transform(model.rows(), Row::key));
     keys.elementSet().stream()
         .filter(key -> keys.count(key) > 1)
-        .forEach(key -> transfer.edit(source -> source.delete(key)));
+        .forEach(key -> table.edit(source -> source.delete(key)));
   }
 
   private <T> T any(List<T> choices) {

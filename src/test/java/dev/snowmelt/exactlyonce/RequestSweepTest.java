@@ -2,6 +2,7 @@ package dev.snowmelt.exactlyonce;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import com.fasterxml.jackson.databind.JsonNode;
 import com.google.common.collect.ConcurrentHashMultiset;
 import com.google.common.collect.Multiset;
 import com.google.common.collect.TreeMultiset;
@@ -10,8 +11,7 @@ import dev.snowmelt.exactlyonce.AnswerChecker.Caller;
 import dev.snowmelt.exactlyonce.Backend.ServiceFault;
 import dev.snowmelt.exactlyonce.Interruption.Kind;
 import dev.snowmelt.exactlyonce.RequestGate.Timing;
-import dev.snowmelt.report.Reply;
-import dev.snowmelt.report.Report;
+import dev.snowmelt.report.Json;
 import dev.snowmelt.report.RunState;
 import dev.snowmelt.report.TableReport;
 import dev.snowmelt.state.TransferState;
@@ -114,24 +114,24 @@ class RequestSweepTest {
 
   /** One transfer, on which a kind of run is made again and again. */
   private final class Sweep {
-    private final Backend backend;
     private final RunKind run;
     private final ModelledTransfer transfer;
+    private final ModelledTable table;
     private final AnswerChecker answers;
 
     Sweep(Backend backend, RunKind run) {
-      this.backend = backend;
       this.run = run;
       TransferSettings settings = TransferSettings.of(run.writeMode);
       transfer =
           new ModelledTransfer(
               backend, run == RunKind.ONE_PARTITION ? settings.withPartitions() : settings);
+      table = transfer.table("T");
       answers = new AnswerChecker(transfer);
       if (run == RunKind.VIEW) {
-        transfer.edit(SourceEdits::putBehindView);
+        table.edit(SourceEdits::putBehindView);
       }
-      transfer.insert();
-      transfer.insert();
+      table.insert();
+      table.insert();
       succeed(transfer.run());
       if (run == RunKind.SAME_ROWS || run == RunKind.ONE_PARTITION) {
         rebuild();
@@ -166,20 +166,20 @@ class RequestSweepTest {
 
     private Call call() {
       if (run == RunKind.RESUME) {
-        return transfer.resume();
+        return transfer.call(Call.Action.RESUME);
       }
       if (run == RunKind.FORGET) {
-        return transfer.forget();
+        return transfer.call(Call.Action.FORGET, "T");
       }
-      return run == RunKind.REQUESTED ? transfer.run(true, transfer.fresh()) : transfer.run();
+      return run == RunKind.REQUESTED ? transfer.full(table.fresh()) : transfer.run();
     }
 
     private void prepare() {
       switch (run) {
         case FULL, APPEND, UPSERT, HISTORY, VIEW, REQUESTED -> changeRows();
         case MIRROR -> {
-          Row row = transfer.model().rows().get(0);
-          transfer.edit(source -> source.insert(row));
+          Row row = table.model().rows().get(0);
+          table.edit(source -> source.insert(row));
           changeRows();
         }
         case EVOLUTION -> {
@@ -190,17 +190,14 @@ class RequestSweepTest {
           addColumn();
           changeRows();
           succeed(transfer.run());
-          transfer.edit(SourceEdits::replace);
-          transfer.insert();
+          table.edit(SourceEdits::replace);
+          table.insert();
           changeRows();
         }
         case FIRST -> {
-          for (ServiceFault fault :
-              List.of(ServiceFault.STATE_IS_LOST, ServiceFault.DESTINATION_IS_DROPPED)) {
-            backend.inject(fault);
-            answers.injected(fault);
-          }
-          transfer.checker().inspect();
+          answers.inject(ServiceFault.STATE_IS_LOST);
+          table.editDestination(Backend.DestinationEdit.DROP, "", false);
+          table.checker().inspect();
           changeRows();
         }
         case SAME_ROWS -> rebuild();
@@ -218,26 +215,26 @@ class RequestSweepTest {
     }
 
     private void rebuild() {
-      transfer.edit(SourceEdits::replaceByClone);
+      table.edit(SourceEdits::replaceByClone);
     }
 
     private void addColumn() {
-      String name = "C" + transfer.fresh();
-      transfer.edit(source -> source.addColumn(name, null));
+      String name = "C" + table.fresh();
+      table.edit(source -> source.addColumn(name, null));
     }
 
     private void updateRow(int position) {
-      String key = transfer.model().rows().get(position).key();
-      String value = transfer.fresh();
-      transfer.edit(source -> source.update(key, "V", value));
+      String key = table.model().rows().get(position).key();
+      String value = table.fresh();
+      table.edit(source -> source.update(key, "V", value));
     }
 
     private void changeRows() {
-      transfer.insert();
-      List<Row> rows = transfer.model().rows();
+      table.insert();
+      List<Row> rows = table.model().rows();
       updateRow(rows.size() - 2);
       if (rows.size() > 3) {
-        transfer.edit(source -> source.delete(rows.get(0).key()));
+        table.edit(source -> source.delete(rows.get(0).key()));
       }
     }
 
@@ -247,7 +244,7 @@ class RequestSweepTest {
       Kind kind = run == RunKind.FORGET ? Kind.CRASH : Kind.TIME_OUT;
       answers.proceed(
           answers.begin(transfer.run()), new Interruption(kind, request, 1, Timing.AFTER));
-      backend.advance(TransferState.LEASE.plusSeconds(1));
+      answers.advance(TransferState.LEASE.plusSeconds(1));
     }
 
     /**
@@ -258,42 +255,43 @@ class RequestSweepTest {
       if (caller.instance.stalled()) {
         // An increment would void the fingerprints that the next attempt is to compare.
         if (run != RunKind.SAME_ROWS && run != RunKind.ONE_PARTITION) {
-          transfer.insert();
+          table.insert();
         }
-        backend.advance(TransferState.LEASE.plusSeconds(1));
+        answers.advance(TransferState.LEASE.plusSeconds(1));
         Call next = run == RunKind.REQUESTED ? caller.call : transfer.run();
         assertThat(reason(answers.call(next)))
             .isIn(run == RunKind.FORGET ? FullCopyReason.FIRST_RUN : run.reason, null);
         answers.proceed(caller, Interruption.NONE);
       } else {
-        Report report = (Report) caller.instance.reply().orElseThrow();
-        assertThat(reason(report)).isEqualTo(run.reason);
-        requirePartitions(report.tables().get(0));
+        Answer answer = Answer.of(caller.instance.reply().orElseThrow());
+        assertThat(reason(answer)).isEqualTo(run.reason);
+        requirePartitions(answer.table(table).path("partitions"));
       }
       // These promise only the rows from before their run's first call, or none.
       if (Set.of(RunKind.FORGET, RunKind.REQUESTED, RunKind.VIEW).contains(run)) {
         succeed(transfer.run());
       }
-      transfer.checker().requireCurrent(run.writeMode);
+      table.checker().requireCurrent(run.writeMode);
     }
 
-    private void requirePartitions(TableReport table) {
+    private void requirePartitions(JsonNode partitions) {
       if (run == RunKind.SAME_ROWS || run == RunKind.ONE_PARTITION) {
-        assertThat(table.effects().partitions())
-            .isEqualTo(new TableReport.Partitions(run == RunKind.SAME_ROWS ? 0 : 1, 1));
+        assertThat(partitions)
+            .isEqualTo(Json.tree(new TableReport.Partitions(run == RunKind.SAME_ROWS ? 0 : 1, 1)));
       }
     }
 
     /** Why a run, which must have succeeded, made a full copy. */
-    private static @Nullable FullCopyReason reason(Reply reply) {
-      assertThat(reply.state()).as("%s", reply).isEqualTo(RunState.SUCCEEDED);
-      return reply instanceof Report report ? report.tables().get(0).work().reason() : null;
+    private @Nullable FullCopyReason reason(Answer answer) {
+      assertThat(answer.state()).as("%s", answer).isEqualTo(RunState.SUCCEEDED);
+      JsonNode reason = answer.table(table).path("reason");
+      return reason.isTextual() ? FullCopyReason.valueOf(reason.asText()) : null;
     }
 
     private void succeed(Call call) {
-      Reply reply = answers.call(call);
-      assertThat(reply.state()).as("%s", reply).isEqualTo(RunState.SUCCEEDED);
-      transfer.checker().requireCurrent(run.writeMode);
+      Answer answer = answers.call(call);
+      assertThat(answer.state()).as("%s", answer).isEqualTo(RunState.SUCCEEDED);
+      table.checker().requireCurrent(run.writeMode);
     }
   }
 }

@@ -33,9 +33,7 @@ import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /** The whole product, with its real clients and SQL. It needs a sandbox to itself. */
-final class SandboxBackend implements Backend, SourceEdits, AutoCloseable {
-  private static final String COLUMNS =
-      "(id INT PRIMARY KEY, v VARCHAR, d DATE) CHANGE_TRACKING = TRUE";
+final class SandboxBackend implements Backend, AutoCloseable {
   private static final Duration LONGEST_SLEEP = Duration.ofMillis(10);
 
   private final Scenario scenario;
@@ -43,14 +41,13 @@ final class SandboxBackend implements Backend, SourceEdits, AutoCloseable {
   private final RequestGate gate = new RequestGate();
   private final Traffic.Installed before;
   private final Traffic.Installed after;
+  private final Map<String, SandboxSource> sources = new HashMap<>();
   private volatile boolean faultsStopped;
-  private String table = "t";
   private boolean unloadAborted;
 
   SandboxBackend(Stack stack) {
     scenario = new Scenario(stack);
     resources = new TransferResources(scenario);
-    stack.sandbox().write(TransferSettings.SCHEMA_FILE, TransferSettings.schemaFile());
     Traffic traffic = stack.sandbox().traffic();
     before =
         traffic.before(call -> pass(describe(call), RequestGate.Timing.BEFORE, Fault.status(503)));
@@ -86,8 +83,8 @@ final class SandboxBackend implements Backend, SourceEdits, AutoCloseable {
   }
 
   @Override
-  public int requestsPerRun() {
-    return 42;
+  public int requestsPerTable() {
+    return 35;
   }
 
   @Override
@@ -102,6 +99,7 @@ final class SandboxBackend implements Backend, SourceEdits, AutoCloseable {
 
   @Override
   public TransferFiles configure(TransferSettings settings) {
+    scenario.sandbox.write(settings.schemaPath(), settings.schemaFile());
     scenario.configure(
         settings.params().entrySet().stream()
             .flatMap(p -> Stream.of(p.getKey(), p.getValue()))
@@ -111,11 +109,16 @@ final class SandboxBackend implements Backend, SourceEdits, AutoCloseable {
 
   /** The clock first passes any watermark, so that none falls between an edit's statements. */
   @Override
-  public Instant commit(Consumer<SourceEdits> edit) {
+  public Instant commit(String table, Consumer<SourceEdits> edit) {
     advance(Duration.ofMillis(5));
-    Instant at = scenario.sandbox.clock().now();
-    edit.accept(this);
+    Instant at = now();
+    edit.accept(sources.computeIfAbsent(table, name -> new SandboxSource(scenario, name)));
     return at;
+  }
+
+  @Override
+  public Instant now() {
+    return scenario.sandbox.clock().now();
   }
 
   @Override
@@ -151,7 +154,6 @@ final class SandboxBackend implements Backend, SourceEdits, AutoCloseable {
       case FILES_EXPIRE -> resources.expireFiles();
       case WORK_TABLES_EXPIRE -> resources.expireWorkTables();
       case STATE_IS_LOST -> resources.loseState();
-      case DESTINATION_IS_DROPPED -> scenario.destination("DROP TABLE IF EXISTS DS.T");
     }
   }
 
@@ -161,35 +163,36 @@ final class SandboxBackend implements Backend, SourceEdits, AutoCloseable {
   }
 
   @Override
-  public void editDestination(DestinationEdit edit, String key) {
+  public void editDestination(String table, DestinationEdit edit, String key) {
     advance(Duration.ofMillis(5));
     scenario.destination(
         switch (edit) {
-          case UPDATE_KEY -> "UPDATE DS.T SET V = 'edited' WHERE ID = " + key;
-          case DELETE_KEY -> "DELETE FROM DS.T WHERE ID = " + key;
-          case DELETE_ALL -> "TRUNCATE TABLE DS.T";
+          case UPDATE_KEY -> "UPDATE DS." + table + " SET V = 'edited' WHERE ID = " + key;
+          case DELETE_KEY -> "DELETE FROM DS." + table + " WHERE ID = " + key;
+          case DELETE_ALL -> "TRUNCATE TABLE DS." + table;
+          case DROP -> "DROP TABLE IF EXISTS DS." + table;
         });
   }
 
   /** A stalled instance's job may land between the requests for the columns and for the rows. */
   @Override
-  public Optional<Multiset<Row>> destination() {
+  public Optional<Multiset<Row>> destination(String table) {
     JsonNode schema;
     try {
-      schema = scenario.resource("T").path("schema");
+      schema = scenario.resource(table).path("schema");
     } catch (IllegalStateException e) {
       assertThat(e).hasMessageContaining("Not found");
       return Optional.empty();
     }
-    Supplier<Boolean> moved = () -> !schema.equals(scenario.resource("T").path("schema"));
+    Supplier<Boolean> moved = () -> !schema.equals(scenario.resource(table).path("schema"));
     try {
-      Multiset<Row> rows = read("T");
-      return moved.get() ? destination() : Optional.of(rows);
+      Multiset<Row> rows = read(table);
+      return moved.get() ? destination(table) : Optional.of(rows);
     } catch (RuntimeException e) {
       if (!moved.get()) {
         throw e;
       }
-      return destination();
+      return destination(table);
     }
   }
 
@@ -207,109 +210,17 @@ final class SandboxBackend implements Backend, SourceEdits, AutoCloseable {
   }
 
   @Override
-  public List<Multiset<Row>> snapshots() {
+  public List<Multiset<Row>> snapshots(String table) {
     List<String> names =
-        scenario.bigQuery.tableIds(scenario.id).stream().filter(name -> !name.equals("T")).toList();
+        scenario.bigQuery.tableIds(scenario.id).stream()
+            .filter(name -> name.startsWith(table + "_"))
+            .toList();
     return Lists.transform(names, this::read);
   }
 
   @Override
   public List<String> leftovers() {
     return resources.leftovers();
-  }
-
-  @Override
-  public void insert(Row row) {
-    insert(table, row);
-  }
-
-  private void insert(String table, Row row) {
-    scenario.source(
-        "INSERT INTO %s (%s) VALUES ('%s')"
-            .formatted(
-                table,
-                String.join(", ", row.values().keySet()),
-                String.join("', '", row.values().values())));
-  }
-
-  @Override
-  public void update(String key, String column, String value) {
-    scenario.source("UPDATE %s SET %s = '%s' WHERE id = %s".formatted(table, column, value, key));
-  }
-
-  @Override
-  public void delete(String key) {
-    scenario.source("DELETE FROM " + table + " WHERE id = " + key);
-  }
-
-  @Override
-  public void addColumn(String name, @Nullable String fill) {
-    scenario.source(
-        "ALTER TABLE t ADD COLUMN "
-            + name
-            + " VARCHAR"
-            + (fill == null ? "" : " DEFAULT '" + fill + "'"));
-  }
-
-  @Override
-  public void dropColumn(String name) {
-    scenario.source("ALTER TABLE t DROP COLUMN " + name);
-  }
-
-  @Override
-  public void replace() {
-    scenario.source("CREATE OR REPLACE TABLE " + table + COLUMNS);
-  }
-
-  @Override
-  public void replaceByClone() {
-    scenario.source(
-        "CREATE OR REPLACE TABLE twin CLONE " + table,
-        "CREATE OR REPLACE TABLE " + table + " CLONE twin");
-    setRetentionDays(1);
-    startTracking();
-  }
-
-  @Override
-  public void replaceSpare(Row row) {
-    scenario.source("CREATE OR REPLACE TABLE spare" + COLUMNS);
-    insert("spare", row);
-  }
-
-  @Override
-  public void swapWithSpare() {
-    scenario.source("ALTER TABLE " + table + " SWAP WITH spare");
-  }
-
-  @Override
-  public void drop() {
-    scenario.source("DROP TABLE t");
-  }
-
-  @Override
-  public void undrop() {
-    scenario.source("UNDROP TABLE t");
-  }
-
-  @Override
-  public void startTracking() {
-    scenario.source("ALTER TABLE " + table + " SET CHANGE_TRACKING = TRUE");
-  }
-
-  @Override
-  public void stopTracking() {
-    scenario.source("ALTER TABLE t SET CHANGE_TRACKING = FALSE");
-  }
-
-  @Override
-  public void setRetentionDays(int days) {
-    scenario.source("ALTER TABLE " + table + " SET DATA_RETENTION_TIME_IN_DAYS = " + days);
-  }
-
-  @Override
-  public void putBehindView() {
-    table = "base";
-    scenario.source("ALTER TABLE t RENAME TO base", "CREATE VIEW t AS SELECT id, v, d FROM base");
   }
 
   @Override

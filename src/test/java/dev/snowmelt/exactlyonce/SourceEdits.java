@@ -2,7 +2,7 @@ package dev.snowmelt.exactlyonce;
 
 import org.jspecify.annotations.Nullable;
 
-/** What users do to the table T, which begins as T(ID, V, D), and to a spare table beside it. */
+/** What users do to a table, which begins as (ID, V, D), and to a spare table beside it. */
 interface SourceEdits {
   void insert(Row row);
 
@@ -15,7 +15,7 @@ interface SourceEdits {
 
   void dropColumn(String name);
 
-  /** CREATE OR REPLACE, as an empty T(ID, V, D) that has change tracking and Time Travel. */
+  /** CREATE OR REPLACE, as an empty (ID, V, D) that has change tracking and Time Travel. */
   void replace();
 
   /** The clone has change tracking and Time Travel. */

@@ -11,7 +11,9 @@ import java.util.Set;
 import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
-/** The history of the name T, as a list of moments. It knows nothing of how a transfer works. */
+/**
+ * The history of a table's name, as a list of moments. It knows nothing of how a transfer works.
+ */
 final class SourceModel implements SourceEdits {
   /**
    * The table after one edit.

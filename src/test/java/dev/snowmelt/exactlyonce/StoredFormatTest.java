@@ -344,8 +344,8 @@ class StoredFormatTest extends Scenario {
     TableConfig table =
         transfer
             .tableConfigs()
-            .resolve(Set.of(MemoryTable.NAME), new ArrayList<>())
-            .get(MemoryTable.NAME);
+            .resolve(Set.of(TableId.of("T")), new ArrayList<>())
+            .get(TableId.of("T"));
 
     assertThat(transfer.configDigest(table)).isEqualTo("e41c58b3ff94b245");
   }

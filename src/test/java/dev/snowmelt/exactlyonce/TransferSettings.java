@@ -1,7 +1,10 @@
 package dev.snowmelt.exactlyonce;
 
+import com.google.common.collect.Lists;
 import dev.snowmelt.config.Transfer;
+import dev.snowmelt.report.Json;
 import dev.snowmelt.table.WriteMode;
+import java.util.List;
 import java.util.Map;
 import java.util.TreeMap;
 
@@ -10,33 +13,41 @@ import java.util.TreeMap;
  *
  * @param writeMode REPLACE stands for ingestion mode FULL
  * @param partitioned whether a schema file asks for partitions by day, and marks the key
+ * @param verifies whether runs verify each table every hour
  */
 record TransferSettings(
+    List<String> tables,
     WriteMode.Kind writeMode,
     Transfer.OnSchemaChange onSchemaChange,
     int fileMb,
-    boolean partitioned) {
-  static final String SCHEMA_FILE = "model.schema.json";
-
+    boolean partitioned,
+    boolean verifies) {
   static TransferSettings of(WriteMode.Kind writeMode) {
-    return new TransferSettings(writeMode, Transfer.OnSchemaChange.EVOLVE, 512, false);
+    return new TransferSettings(
+        List.of("T"), writeMode, Transfer.OnSchemaChange.EVOLVE, 512, false, false);
   }
 
   TransferSettings withPartitions() {
-    return new TransferSettings(writeMode, onSchemaChange, fileMb, true);
+    return new TransferSettings(tables, writeMode, onSchemaChange, fileMb, true, verifies);
   }
 
-  static String schemaFile() {
-    return """
-        {"databases": [{"originalName": "MY_DB", "tables": [{"originalName": "T", "columns": [
-          {"originalName": "%s", "usageType": ["PRIMARY_KEY"]},
-          {"originalName": "%s", "usageType": ["PARTITIONING"]}]}]}]}"""
-        .formatted(Row.KEY, Row.DAY);
+  String schemaPath() {
+    return String.join("", tables) + ".schema.json";
+  }
+
+  String schemaFile() {
+    var columns =
+        List.of(
+            Map.of("originalName", Row.KEY, "usageType", List.of("PRIMARY_KEY")),
+            Map.of("originalName", Row.DAY, "usageType", List.of("PARTITIONING")));
+    var entries = Lists.transform(tables, name -> Map.of("originalName", name, "columns", columns));
+    return Json.write(
+        Map.of("databases", List.of(Map.of("originalName", "MY_DB", "tables", entries))));
   }
 
   Map<String, Object> params() {
     Map<String, Object> params = new TreeMap<>();
-    params.put("table_name_patterns", "T");
+    params.put("table_name_patterns", String.join(";", tables));
     params.put("on_schema_change", onSchemaChange.name());
     params.put("max_file_size_mb", fileMb);
     if (writeMode == WriteMode.Kind.REPLACE) {
@@ -46,7 +57,10 @@ record TransferSettings(
       params.put("write_mode", writeMode.name());
     }
     if (partitioned) {
-      params.put("custom_schema_file_path", SCHEMA_FILE);
+      params.put("custom_schema_file_path", schemaPath());
+    }
+    if (verifies) {
+      params.put("verify_every_hours", 1);
     }
     return params;
   }
