@@ -394,6 +394,10 @@
     <profile>
       <id>function</id>
       <activation><property><name>!native</name></property></activation>
+      <!-- Cloud Functions calls its own entry point, so `java -jar` is free to be the command line. -->
+      <properties>
+        <quarkus.package.main-class>dev.snowmelt.cli.SnowmeltCommand</quarkus.package.main-class>
+      </properties>
       <dependencies>
         <dependency>
           <groupId>io.quarkus</groupId>

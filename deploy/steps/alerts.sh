@@ -58,7 +58,7 @@ policy() {
   [[ -n $id ]] || read -r _ channels <<<"$(existing_policy failed-runs)"
   [[ -z $2 || ";$channels;" == *";$2;"* ]] || channels+=${channels:+;}$2
   echo "notificationChannels: [${channels//;/,}]" >>"$file"
-  [[ -n $channels$alert_email ]] || note "The $1 alert notifies nobody. Pass --alert-email, or add a channel in the console."
+  [[ -n $channels$alert_email ]] || note "An alert notifies nobody. Pass --alert-email, or add a channel in the console."
   if [[ -z $id ]]; then
     change gcloud monitoring policies create --policy-from-file="$file"
   else

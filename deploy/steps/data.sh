@@ -75,8 +75,6 @@ create_buckets() {
     printf '%s\n' "$lifecycle" >"$scratch/lifecycle.json"
     staging_bucket "$bucket" "$owner" "$dataset" "$where"
   done <"$plan/buckets"
-  [[ -n $snowflake_account ]] ||
-    note "Snowflake was granted nothing. If it cannot yet write to the staging bucket, pass --snowflake-account."
 }
 
 in_project() { exists lookup "$scratch/buckets" "${1#gs://}"; }
@@ -86,8 +84,13 @@ staging_bucket() {
   local bucket=$1 owner=$name
   if exists gcloud storage buckets describe "$bucket"; then
     owner=$(gcloud storage buckets describe "$bucket" --format='value(labels.snowmelt)' </dev/null)
-    in_project "$bucket" ||
-      note "The staging bucket $bucket belongs to another project, whose owners can read the staged rows."
+    if ! in_project "$bucket"; then
+      local foreign="The staging bucket $bucket belongs to another project, whose owners can read the staged rows."
+      # Anyone can guess the name that `init` gives, and take it first.
+      [[ $bucket != "gs://$project-snowmelt-staging" ]] ||
+        fail "$foreign" "Choose another name, in staging_gcs_uri and in the Snowflake script."
+      note "$foreign"
+    fi
   else
     new_bucket "$bucket" "$(dataset_location "${@:2}")" --soft-delete-duration=0
   fi
@@ -98,19 +101,21 @@ staging_bucket() {
     note "The lifecycle rules of $bucket were left as they are, since this script did not create it."
   fi
   grant_on_bucket "$bucket" "$function_account" "$(custom_role staging)"
-  [[ -z $snowflake_account ]] || grant_to_snowflake "$bucket"
+  [[ -z $snowflake_account ]] || grant_to_snowflake "$bucket" "$snowflake_account" || true
 }
 
 # Organisations made since May 2024 refuse accounts of other organisations by default. Only an
 # administrator of the organisation can change that, so the deployment goes on without this grant.
+# Takes a bucket and Snowflake's account.
 grant_to_snowflake() {
-  if grant_on_bucket "$1" "$snowflake_account" "$(custom_role unload)" 2>"$scratch/refusal"; then return; fi
+  if grant_on_bucket "$1" "$2" "$(custom_role unload)" 2>"$scratch/refusal"; then return; fi
   local restricted='permitted (customer|organization)|allowedPolicyMember'
   [[ $(<"$scratch/refusal") =~ $restricted ]] || fail "$(<"$scratch/refusal")"
-  note "Snowflake cannot write to $1, so every run will fail: your organisation's domain restriction refused $snowflake_account.
+  note "Snowflake cannot write to $1, so every run will fail: your organisation's domain restriction refused $2.
 Have an Organization Policy Administrator allow Snowflake in constraints/iam.allowedPolicyMemberDomains (or in
 iam.managed.allowedPolicyMembers, if you use that) for the bucket's project, then run this script again.
 Snowflake's steps: https://docs.snowflake.com/en/user-guide/data-load-gcs-allow"
+  return 1
 }
 
 new_bucket() {

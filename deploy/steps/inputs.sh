@@ -8,7 +8,7 @@ check_tools() {
   done
   # Not `projects describe`: a service account may not call Resource Manager until it is enabled.
   gcloud services list --limit=1 --format='value(name)' >/dev/null ||
-    fail "gcloud cannot see the project $project. Check its id, and run: gcloud auth login"
+    fail "gcloud cannot see the project $project. Check its id, and run: gcloud auth login --update-adc"
 }
 
 # Sets $jar, and $code to the files that say whether the function has changed. Two builds of the same
@@ -25,11 +25,11 @@ read_transfers() {
   [[ -n $jar ]] || jar=$(current_jar "$here/..")
   [[ -f $jar ]] || fail "There is no jar at $jar."
   step "Checking the transfer files"
-  snowmelt deployment plan --project="$project" --name="$name" --location="$location" \
+  snowmelt deployment plan --project="$project" --name="$name" --location="${location:-$region}" \
     --allow-inline-secrets="$inline_secrets" --transfers="$transfers" --output="$plan" ||
     fail "Nothing was changed."
   cat "$plan/summary"
-  [[ -s $plan/ids ]] || note "$transfers holds no transfer file, so nothing is scheduled."
+  [[ -s $plan/checks ]] || note "$transfers holds no transfer file, so nothing is scheduled."
 }
 
 check_secrets() {

@@ -4,9 +4,11 @@ import static com.google.common.base.Preconditions.checkState;
 
 import dev.snowmelt.app.GoogleAccount;
 import dev.snowmelt.spi.Platform;
-import java.io.InputStream;
+import java.io.BufferedReader;
 import java.io.PrintWriter;
+import java.io.Reader;
 import java.io.StringWriter;
+import java.nio.file.Path;
 import java.util.List;
 import java.util.Map;
 
@@ -24,7 +26,9 @@ public final class CommandAccess {
             environment,
             credentials,
             Platform.REAL,
-            InputStream.nullInputStream(),
+            Path.of(""),
+            /* terminal= */ false,
+            new BufferedReader(Reader.nullReader()),
             new PrintWriter(out),
             new PrintWriter(err));
     int status = SnowmeltCommand.execute(host, arguments.toArray(String[]::new));

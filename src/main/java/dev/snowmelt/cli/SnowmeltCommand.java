@@ -12,6 +12,8 @@ import dev.snowmelt.config.Transfer;
 import dev.snowmelt.error.ErrorCode;
 import dev.snowmelt.error.InvalidInputException;
 import dev.snowmelt.spi.Platform;
+import java.io.BufferedReader;
+import java.io.InputStreamReader;
 import java.io.PrintWriter;
 import java.nio.file.Path;
 import java.util.List;
@@ -47,13 +49,20 @@ public final class SnowmeltCommand {
     this.host = host;
   }
 
+  // Java 22 to 24 always have a console. A question is then ended by the end of the input.
+  @SuppressWarnings("SystemConsoleNull")
   public static void main(String[] arguments) {
+    // Before any library logs: the JDK's own log manager would print their INFO lines.
+    System.setProperty("java.util.logging.manager", "org.jboss.logmanager.LogManager");
+    System.setProperty("slf4j.internal.verbosity", "ERROR");
     var host =
         new Host(
             System.getenv(),
             GoogleCredentials::getApplicationDefault,
             Platform.REAL,
-            System.in,
+            Path.of(""),
+            System.console() != null,
+            new BufferedReader(new InputStreamReader(System.in, UTF_8)),
             new PrintWriter(System.out, true, UTF_8),
             new PrintWriter(System.err, true, UTF_8));
     // Whatever a library prints must stay out of the result.
@@ -63,6 +72,7 @@ public final class SnowmeltCommand {
 
   static int execute(Host host, String... arguments) {
     return new CommandLine(new SnowmeltCommand(host))
+        .addSubcommand(new InitCommand(host))
         .addSubcommand(new DeploymentCommand(host.in(), host.out()))
         .setExpandAtFiles(false)
         .setOut(host.out())

@@ -13,36 +13,34 @@ import picocli.CommandLine.Option;
 
 /** The options that say where the work is done. */
 final class Target {
-  /** The deploy script's default, so that a later deployment goes on from a trial's state. */
-  private static final String DATABASE = "snowmelt";
-
   /** Log lines that the report repeats at once. */
   private static final Set<String> SUMMARIES = Set.of("freshness", "run_finished");
 
   @Option(
       names = "--url",
       paramLabel = "URL",
-      description = "Call this deployed function. Without it, the work is done in this process.")
+      description = "Call this deployed function. Default: the one last deployed from ./transfers.")
   @Nullable URI url;
 
   @Option(
       names = "--transfers",
       paramLabel = "FOLDER",
       description =
-          "The folder or gs:// prefix of the transfer files. Default: SNOWMELT_TRANSFERS.")
+          "Work in this process, on the transfer files in this folder or gs:// prefix. Default: SNOWMELT_TRANSFERS.")
   @Nullable String transfers;
 
   @Option(
       names = "--project",
       paramLabel = "ID",
-      description = "The Google Cloud project. Default: GOOGLE_CLOUD_PROJECT, or gcloud's.")
+      description =
+          "The Google Cloud project. Default: GOOGLE_CLOUD_PROJECT, the folder's, or gcloud's.")
   @Nullable String project;
 
   @Option(
       names = "--firestore-database",
       paramLabel = "ID",
       description =
-          "Where the state is. Default: SNOWMELT_FIRESTORE_DATABASE, or " + DATABASE + ".")
+          "Where the state is. Default: SNOWMELT_FIRESTORE_DATABASE, or the deployment's name.")
   @Nullable String database;
 
   Endpoint open(Host host) {
@@ -58,14 +56,23 @@ final class Target {
       }
       return RemoteEndpoint.at(url, host.credentials());
     }
-    Map<String, String> environment =
-        new HashMap<>(Map.of("SNOWMELT_FIRESTORE_DATABASE", DATABASE));
-    environment.putAll(host.environment());
+    Map<String, String> environment = new HashMap<>(host.environment());
     environment.putAll(given);
-    if (!environment.containsKey("SNOWMELT_TRANSFERS")) {
-      throw new InvalidInputException(
-          "Give --url to call a deployed function, or --transfers FOLDER to work in this process.");
+    String folder = environment.get("SNOWMELT_TRANSFERS");
+    if (folder == null) {
+      return DeploymentFile.near(host.directory())
+          .get("url")
+          .filter(address -> given.isEmpty())
+          .map(address -> RemoteEndpoint.at(URI.create(address), host.credentials()))
+          .orElseThrow(
+              () ->
+                  new InvalidInputException(
+                      "Run deploy/deploy here first. Or give --url to call a deployed function, or --transfers FOLDER to work in this process."));
     }
+    // As the deployment does, so that it goes on from a trial's state.
+    DeploymentFile deployed = DeploymentFile.in(host.directory().resolve(folder));
+    deployed.get("project").ifPresent(id -> environment.putIfAbsent("GOOGLE_CLOUD_PROJECT", id));
+    environment.putIfAbsent("SNOWMELT_FIRESTORE_DATABASE", deployed.get("name").orElse("snowmelt"));
     return new LocalEndpoint(
         Wiring.of(Settings.of(environment), host.credentials()).application(),
         (severity, event, message, detail) -> {

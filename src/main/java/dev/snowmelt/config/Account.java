@@ -21,7 +21,7 @@ public record Account(
     @Nullable Secret passphrase) {
 
   /** It becomes a host name, so nothing may pass that could lead the credentials elsewhere. */
-  private static final Pattern IDENTIFIER =
+  public static final Pattern IDENTIFIER =
       Pattern.compile(
           "(?i)(?!.*snowflakecomputing)[a-z0-9][\\w-]{0,127}(\\.[a-z0-9][\\w-]{0,62}){0,4}");
 

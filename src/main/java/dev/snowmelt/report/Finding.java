@@ -8,6 +8,9 @@ import org.jspecify.annotations.Nullable;
  * @param fix the statement, command or setting that mends it
  */
 public record Finding(Level level, String subject, String message, @Nullable String fix) {
+  /** The subject of the finding whose whole message is the account as which Snowflake unloads. */
+  public static final String STORAGE_ACCOUNT = "STORAGE_GCP_SERVICE_ACCOUNT";
+
   /** How much it matters. */
   public enum Level {
     /** Runs will fail. */

@@ -291,6 +291,12 @@ final class SnowflakeSession implements Source.Session {
     String subject = stage.named().isEmpty() ? "storage_integration_object_name" : "stage";
     try {
       checkStage(stage, subject).ifPresent(findings::add);
+      if (stage.named().isEmpty()) {
+        locations(
+                "DESC INTEGRATION " + requireNonNull(stage.integration()).sql(),
+                "STORAGE_GCP_SERVICE_ACCOUNT")
+            .forEach(account -> findings.add(Finding.ok(Finding.STORAGE_ACCOUNT, account)));
+      }
     } catch (TransferException e) {
       findings.add(Finding.error(subject, e.error().message(), errors.stageGrant()));
     }

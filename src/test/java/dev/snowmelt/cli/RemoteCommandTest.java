@@ -9,16 +9,17 @@ import dev.snowmelt.cli.Terminal.Result;
 import dev.snowmelt.config.Call;
 import dev.snowmelt.sandbox.core.Json;
 import java.io.IOException;
-import java.io.InputStream;
-import java.io.PrintWriter;
 import java.io.StringWriter;
 import java.net.URI;
+import java.nio.file.Files;
+import java.nio.file.Path;
 import java.time.Duration;
 import java.util.List;
 import java.util.Map;
 import java.util.concurrent.CountDownLatch;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.Timeout;
+import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 import org.junit.jupiter.params.provider.ValueSource;
@@ -91,11 +92,9 @@ class RemoteCommandTest {
                     "{\"tables\": [{\"table\": \"A\", \"batch\": {\"step\": \"unloading\"}}]}"));
           }
         };
-    var progress = new PrintWriter(err, true);
-    var host =
-        new Host(Map.of(), () -> null, terminal, InputStream.nullInputStream(), progress, progress);
 
-    new Poller(host).await(slow, Call.parse("{\"transfer\": \"s\"}".getBytes(UTF_8)));
+    new Poller(terminal.host(err, err))
+        .await(slow, Call.parse("{\"transfer\": \"s\"}".getBytes(UTF_8)));
 
     assertThat(err.toString()).contains("In progress (1): A unloading.");
   }
@@ -135,6 +134,21 @@ class RemoteCommandTest {
       assertThat(result.status()).isEqualTo(status);
       assertThat(result.out() + result.err()).contains(message);
       assertThat(server.received).hasSize(1);
+    }
+  }
+
+  @Test
+  void theAddressIsRememberedBesideTheTransfers(@TempDir Path dir) throws IOException {
+    try (var server = new ScriptedServer(DONE)) {
+      Path transfers = Files.createDirectory(dir.resolve("transfers"));
+      Files.writeString(transfers.resolve("deployment.properties"), "url=" + server.url());
+
+      for (Path directory : List.of(dir, transfers)) {
+        terminal.directory = directory;
+        assertThat(terminal.run("run", "s").status()).isZero();
+      }
+      assertThat(terminal.run("run", "s", "--project=another").status()).isEqualTo(2);
+      assertThat(server.received).hasSize(2);
     }
   }
 

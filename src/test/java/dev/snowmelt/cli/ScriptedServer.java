@@ -14,18 +14,18 @@ import java.util.List;
 import java.util.concurrent.CopyOnWriteArrayList;
 
 /** A server on loopback that gives these replies in turn, and then the last one again. */
-final class ScriptedServer implements AutoCloseable {
+public final class ScriptedServer implements AutoCloseable {
   /** Closes the connection with no answer. */
   static final String HANG_UP = "000";
 
-  record Received(String path, String authorization, String body) {}
+  public record Received(String path, String authorization, String body) {}
 
-  final List<Received> received = new CopyOnWriteArrayList<>();
+  public final List<Received> received = new CopyOnWriteArrayList<>();
   private final List<String> replies;
   private final HttpServer server;
 
   /** Each reply is a status and then a body, in which ' stands for ". */
-  ScriptedServer(String... replies) throws IOException {
+  public ScriptedServer(String... replies) throws IOException {
     this.replies = List.of(replies);
     server = HttpServer.create(new InetSocketAddress(InetAddresses.forString("127.0.0.1"), 0), 0);
     server.createContext("/", this::answer);
@@ -57,7 +57,7 @@ final class ScriptedServer implements AutoCloseable {
         .build();
   }
 
-  String url() {
+  public String url() {
     return "http://127.0.0.1:" + server.getAddress().getPort();
   }
 

@@ -2,9 +2,12 @@ package dev.snowmelt.cli;
 
 import dev.snowmelt.app.GoogleAccount;
 import dev.snowmelt.spi.Platform;
-import java.io.InputStream;
+import java.io.BufferedReader;
 import java.io.PrintWriter;
+import java.io.StringReader;
 import java.io.StringWriter;
+import java.io.Writer;
+import java.nio.file.Path;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
@@ -16,6 +19,13 @@ final class Terminal implements Platform {
   record Result(int status, String out, String err) {}
 
   final List<Duration> pauses = new ArrayList<>();
+
+  /** By default one that remembers no deployment, which the checkout's root may. */
+  Path directory = Path.of("src");
+
+  /** What a person answers. Empty if there is none. */
+  String typed = "";
+
   private final Map<String, String> environment;
   private final GoogleAccount.Finder credentials;
 
@@ -36,15 +46,20 @@ final class Terminal implements Platform {
   Result run(String... arguments) {
     var out = new StringWriter();
     var err = new StringWriter();
-    var host =
-        new Host(
-            environment,
-            credentials,
-            this,
-            InputStream.nullInputStream(),
-            new PrintWriter(out),
-            new PrintWriter(err));
-    return new Result(SnowmeltCommand.execute(host, arguments), out.toString(), err.toString());
+    int status = SnowmeltCommand.execute(host(out, err), arguments);
+    return new Result(status, out.toString(), err.toString());
+  }
+
+  Host host(Writer out, Writer err) {
+    return new Host(
+        environment,
+        credentials,
+        this,
+        directory,
+        !typed.isEmpty(),
+        new BufferedReader(new StringReader(typed)),
+        new PrintWriter(out, true),
+        new PrintWriter(err, true));
   }
 
   @Override

@@ -59,7 +59,8 @@ class DeployIT extends DeployScript {
             "--schedule=*/15 * * * *",
             "--attempt-deadline=30m",
             "{\"transfer\": \"sales\", \"maxSeconds\": 870}")
-        .contains("--uri=" + URL, "--oidc-token-audience=" + URL);
+        .contains("--uri=" + function.url(), "--oidc-token-audience=" + function.url());
+    assertThat(function.received).isEmpty();
     assertThat(calls("curl"))
         .anyMatch(call -> call.matches(".*Channels --data .*me@example.com.*"));
     assertThat(call("gcloud scheduler jobs create http snowmelt_resume_sales"))
@@ -147,7 +148,9 @@ class DeployIT extends DeployScript {
         "gcloud monitoring policies list",
         "Snowmelt runs stopped (snowmelt)\\tprojects/p/alertPolicies/2\\t");
 
-    assertThat(deployed()).contains("nothing is scheduled");
+    Files.writeString(dir.resolve("transfers/sales.yml"), "");
+
+    assertThat(deployed()).contains("nothing is scheduled", "sales.yml is ignored");
 
     assertThat(call("gcloud monitoring policies delete")).endsWith("alertPolicies/2");
   }
@@ -158,6 +161,8 @@ class DeployIT extends DeployScript {
     assertThat(deployed("--dry-run"))
         .contains("+ gcloud functions deploy", "+ gcloud scheduler jobs pause snowmelt-sales");
     assertOnlyLooked();
+    assertThat(function.received).isEmpty();
+    assertThat(dir.resolve("transfers").toFile().list()).containsExactly("sales.json");
   }
 
   @Test

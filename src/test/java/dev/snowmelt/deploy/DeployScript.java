@@ -2,6 +2,7 @@ package dev.snowmelt.deploy;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import dev.snowmelt.cli.ScriptedServer;
 import dev.snowmelt.deploy.Shell.Result;
 import java.io.IOException;
 import java.nio.file.Files;
@@ -9,6 +10,7 @@ import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
+import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.io.TempDir;
 
@@ -17,12 +19,12 @@ import org.junit.jupiter.api.io.TempDir;
  */
 abstract class DeployScript {
   static final String ACCOUNT = "snowmelt@my-project.iam.gserviceaccount.com";
-  static final String URL = "https://service.invalid";
   static final String MARK = "Managed by the Snowmelt deployment snowmelt";
   static final String SHOW = "bq --project_id=my-project --headless --format=json show";
 
   @TempDir Path dir;
 
+  ScriptedServer function;
   private Shell shell;
 
   @BeforeEach
@@ -38,9 +40,23 @@ abstract class DeployScript {
     Files.createFile(dir.resolve("answers"));
     shell.run(Map.of(), List.of("cp", "-R", "deploy", dir.toString()));
     answer("gcloud scheduler locations list", "europe-west1\\nus-central1");
-    answer("gcloud run services describe", URL);
+    functionAnswers("200 {'transfer': 's', 'state': 'SUCCEEDED'}");
     answer("gcloud storage buckets describe gs://my-project-snowmelt-transfers", "");
     answer("uname", "Linux x86_64");
+  }
+
+  @AfterEach
+  void stopFunction() {
+    if (function != null) {
+      function.close();
+    }
+  }
+
+  /** Puts the deployed function at a new address, where it gives these replies in turn. */
+  void functionAnswers(String... replies) throws IOException {
+    stopFunction();
+    function = new ScriptedServer(replies);
+    answer("gcloud run services describe", function.url());
   }
 
   void transfer(String id, String fields) throws IOException {
@@ -71,13 +87,29 @@ abstract class DeployScript {
   }
 
   Result deploy(String... options) throws Exception {
-    List<String> command = new ArrayList<>(List.of(dir.resolve("deploy/deploy").toString()));
-    command.addAll(List.of("--project", "my-project", "--region", "europe-west1"));
-    command.addAll(List.of("--transfers", dir.resolve("transfers").toString()));
-    command.addAll(List.of("--jar", "target/deployment/snowmelt-runner.jar"));
-    command.addAll(List.of(options));
+    List<String> words = new ArrayList<>(List.of("--project=my-project", "--region=europe-west1"));
+    words.addAll(List.of("--transfers", dir.resolve("transfers").toString()));
+    words.addAll(List.of(options));
+    return script("deploy", words.toArray(String[]::new));
+  }
+
+  /** Runs a script of deploy/ from the test's folder. */
+  Result script(String name, String... words) throws Exception {
+    String jar = Path.of("target/deployment/snowmelt-runner.jar").toAbsolutePath().toString();
+    List<String> command =
+        new ArrayList<>(
+            List.of("sh", "-c", "cd \"$RECORDING\" && exec \"$0\" \"$@\"", "deploy/" + name));
+    command.addAll(List.of(words));
+    command.addAll(name.equals("deploy") ? List.of("--jar", jar) : List.of());
     return shell.run(
-        Map.of("RECORDING", dir.toString(), "TMPDIR", dir.resolve("tmp").toString()), command);
+        Map.of(
+            "RECORDING",
+            dir.toString(),
+            "TMPDIR",
+            dir.resolve("tmp").toString(),
+            "SNOWMELT_JAR",
+            jar),
+        command);
   }
 
   String deployed(String... options) throws Exception {

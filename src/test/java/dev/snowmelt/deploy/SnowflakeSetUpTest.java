@@ -24,7 +24,8 @@ class SnowflakeSetUpTest {
 
       List<String> printed = alterStatements(snowflake, script);
       assertThat(printed)
-          .containsExactly("ALTER TABLE MY_DB.\"PUBLIC\".\"a\"\"b\" SET CHANGE_TRACKING = TRUE;");
+          .containsExactly(
+              "ALTER TABLE \"MY_DB\".\"PUBLIC\".\"a\"\"b\" SET CHANGE_TRACKING = TRUE;");
       snowflake.execute(printed.get(0));
       assertThat(alterStatements(snowflake, script)).isEmpty();
     }

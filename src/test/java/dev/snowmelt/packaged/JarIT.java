@@ -97,12 +97,12 @@ class JarIT {
           .snowflake()
           .execute("CREATE DATABASE db", "CREATE TABLE db.public.t AS SELECT 1 AS id");
       sandbox.writeTransfer("sales", "sales", Map.of("database", "DB", "schema", "PUBLIC"));
-      var command = new ProcessBuilder("deploy/snowmelt", "run", "sales", "--json");
+      String java = Path.of(System.getProperty("java.home"), "bin", "java").toString();
+      String jar = FunctionProcess.Options.standard().jar().toAbsolutePath().toString();
+      var command =
+          new ProcessBuilder(java, "-jar", jar, "run", "sales", "--json").directory(dir.toFile());
       command.environment().keySet().retainAll(List.of("PATH", "JAVA_HOME"));
       command.environment().putAll(sandbox.functionEnvironment());
-      command
-          .environment()
-          .put("SNOWMELT_JAR", FunctionProcess.Options.standard().jar().toString());
       Path progress = dir.resolve("stderr");
       Process process = command.redirectError(progress.toFile()).start();
 

@@ -2,12 +2,17 @@ package dev.snowmelt.cli.deploy;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
+import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.ObjectMapper;
+import com.google.common.collect.Iterables;
 import com.google.common.hash.Hasher;
 import com.google.common.hash.Hashing;
+import com.google.common.io.CharStreams;
+import dev.snowmelt.error.InvalidInputException;
+import dev.snowmelt.report.Finding;
 import java.io.IOException;
-import java.io.InputStream;
 import java.io.PrintWriter;
+import java.io.Reader;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.ArrayList;
@@ -21,10 +26,10 @@ import picocli.CommandLine.Parameters;
 /** The commands that only {@code deploy/deploy} uses. They may change with any release. */
 @Command(name = "deployment", hidden = true)
 public final class DeploymentCommand {
-  private final InputStream in;
+  private final Reader in;
   private final PrintWriter out;
 
-  public DeploymentCommand(InputStream in, PrintWriter out) {
+  public DeploymentCommand(Reader in, PrintWriter out) {
     this.in = in;
     this.out = out;
   }
@@ -64,7 +69,10 @@ public final class DeploymentCommand {
               + " cannot be mounted. Write /secrets/NAME/value, where NAME is a secret in Secret Manager.");
     }
     Files.write(output.resolve("problems"), problems);
-    Files.write(output.resolve("notes"), folder.notes());
+    try (Stream<Path> originals = Files.list(transfers)) {
+      List<String> ignored = TransferFolder.ignored(originals.map(Path::toString));
+      Files.write(output.resolve("notes"), Iterables.concat(folder.notes(), ignored));
+    }
   }
 
   /** Prints the text at a JSON pointer in standard input; an empty line if there is none. */
@@ -73,10 +81,31 @@ public final class DeploymentCommand {
     out.println(new ObjectMapper().readTree(in).at(pointer).asText());
   }
 
+  /**
+   * Prints Snowflake's storage account from the answer to a check, or else fails with its errors.
+   */
+  @Command(name = "storage-account")
+  void storageAccount() throws IOException {
+    JsonNode answer = new ObjectMapper().readTree(in);
+    List<String> errors = new ArrayList<>(answer.path("error").findValuesAsText("message"));
+    for (JsonNode finding : answer.path("findings")) {
+      String message = finding.path("message").asText();
+      if (finding.path("subject").asText().equals(Finding.STORAGE_ACCOUNT)
+          && message.matches("[\\w.-]+@[\\w.-]+\\.gserviceaccount\\.com")) {
+        out.println(message);
+        return;
+      }
+      if (finding.path("level").asText().equals(Finding.Level.ERROR.name())) {
+        errors.add((message + " " + finding.path("fix").asText()).strip());
+      }
+    }
+    throw new InvalidInputException(errors);
+  }
+
   /** Prints a digest of standard input and of the files at or under these paths. */
   @Command
   void digest(@Parameters(arity = "1..*") List<Path> roots) throws IOException {
-    Hasher hasher = Hashing.sha256().newHasher().putBytes(in.readAllBytes());
+    Hasher hasher = Hashing.sha256().newHasher().putString(CharStreams.toString(in), UTF_8);
     for (Path root : roots) {
       try (Stream<Path> paths = Files.walk(root)) {
         for (Path file : paths.filter(Files::isRegularFile).sorted().toList()) {

@@ -40,9 +40,11 @@ record DeploymentPlan(String project, String name, String location, List<Transfe
 
   Map<String, List<String>> lists() {
     Map<String, Stream<String>> lists = new LinkedHashMap<>();
-    lists.put("ids", transfers.stream().map(Transfer::id));
+    lists.put("checks", transfers.stream().map(DeploymentPlan::check));
     lists.put("summary", transfers.stream().map(DeploymentPlan::summary));
-    lists.put("users", present(transfer -> transfer.account().user()).map(DeploymentPlan::userSql));
+    lists.put(
+        "users",
+        transfers.stream().map(t -> userSql(requireNonNullElse(t.account().user(), "SNOWMELT"))));
     lists.put("topics", present(Transfer::topic));
     lists.put(
         "secrets", secretPaths().map(MOUNT::matcher).filter(Matcher::matches).map(m -> m.group(1)));
@@ -159,6 +161,12 @@ record DeploymentPlan(String project, String name, String location, List<Transfe
     return ("(%s) unless on (transfer) (sum by (transfer) (increase(logging_googleapis_com:user_%s_freshness"
             + "{monitored_resource=\"cloud_run_revision\"}[1h])) > 0)")
         .formatted(all, name.replace('-', '_'));
+  }
+
+  /** Changes when another account of Snowflake's, or another bucket, needs the grant to unload. */
+  private static String check(Transfer transfer) {
+    return String.join(
+        "\t", transfer.id(), "gs://" + bucket(transfer), transfer.account().identifier());
   }
 
   private static String summary(Transfer transfer) {

@@ -48,11 +48,7 @@ public record TransferFolder(List<Transfer> transfers, List<String> notes) {
               return Optional.of(UNREAD);
             });
     Predicate<String> wanted = name -> whole ? !name.startsWith(".") : path.endsWith(name);
-    store.names().stream()
-        .filter(wanted.and(name -> name.matches("(?i).*\\.ya?ml")))
-        .forEach(
-            name ->
-                notes.add(name + " is ignored, since a transfer file is JSON and ends in .json."));
+    notes.addAll(ignored(store.names().stream().filter(wanted)));
     var files = new TransferFiles(store);
     List<Transfer> transfers = new ArrayList<>();
     List<String> problems = new ArrayList<>();
@@ -67,6 +63,14 @@ public record TransferFolder(List<Transfer> transfers, List<String> notes) {
       throw new InvalidInputException(problems);
     }
     return new TransferFolder(transfers, List.copyOf(notes));
+  }
+
+  /** A note on each of these files that may have been meant as a transfer. */
+  static List<String> ignored(Stream<String> names) {
+    return names
+        .filter(name -> name.matches("(?i).*\\.ya?ml"))
+        .map(name -> name + " is ignored, since a transfer file is JSON and ends in .json.")
+        .toList();
   }
 
   /** Copies only JSON files that are not hidden, so a key kept beside them is never uploaded. */

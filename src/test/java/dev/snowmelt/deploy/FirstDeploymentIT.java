@@ -1,0 +1,85 @@
+package dev.snowmelt.deploy;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import dev.snowmelt.deploy.Shell.Result;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import org.junit.jupiter.api.BeforeEach;
+import org.junit.jupiter.api.Test;
+
+/** The README's steps, from init to a run. */
+class FirstDeploymentIT extends DeployScript {
+  private static final String BUCKET = "gs://my-project-snowmelt-staging";
+  private static final String PASSED = "200 {'transfer': 'erp', 'state': 'SUCCEEDED'}";
+
+  @BeforeEach
+  void init() throws Exception {
+    String words =
+        "init erp --account a-b --database db --project my-project --region europe-west1";
+    assertThat(script("snowmelt", words.split(" ", -1)).status()).isZero();
+  }
+
+  @Test
+  void noValueIsCopiedByHand() throws Exception {
+    answer("gcloud iam service-accounts describe " + ACCOUNT + " --format", "1234567890");
+    functionAnswers(
+        failed("ERROR", "sign-in", "Snowflake refused the sign-in."),
+        failed("OK", "STORAGE_GCP_SERVICE_ACCOUNT", "sf@sfc.iam.gserviceaccount.com"),
+        PASSED);
+
+    assertThat(script("deploy").output())
+        .contains("refused the sign-in", "the file transfers/erp.sql")
+        .endsWith(": deploy/deploy\n");
+    assertThat(Files.readAllLines(dir.resolve("transfers/erp.sql")))
+        .contains(
+            "ALTER USER SNOWMELT SET WORKLOAD_IDENTITY = (TYPE = GCP SUBJECT = '1234567890');");
+
+    assertThat(script("deploy").output()).endsWith("deploy/snowmelt run erp\n");
+    assertThat(
+            call(
+                "gcloud storage buckets add-iam-policy-binding "
+                    + BUCKET
+                    + " --member=serviceAccount:sf@sfc."))
+        .contains("snowmelt_unload");
+
+    assertThat(script("deploy").output()).doesNotContain("Checking erp");
+    assertThat(script("snowmelt", "run", "erp").status()).isZero();
+    assertThat(function.received).hasSize(4);
+  }
+
+  @Test
+  void optionsAreRememberedUntilAProjectIsGiven() throws Exception {
+    answer("gcloud storage buckets describe gs://my-project-second-transfers", "");
+    script("deploy", "--name=second", "--network=vpc", "--subnet=egress");
+
+    assertThat(script("deploy", "--dry-run").output())
+        .containsPattern("functions deploy second .*--network=vpc");
+    assertThat(deployed("--dry-run")).contains("functions deploy snowmelt").doesNotContain("vpc");
+  }
+
+  @Test
+  void whatIsRememberedIsNeverRun() throws Exception {
+    Path file = dir.resolve("transfers/deployment.properties");
+    Files.writeString(file, Files.readString(file) + "native=touch ran\nlocation=$(touch ran)\n");
+
+    assertThat(script("deploy", "--dry-run").output()).contains("functions deploy");
+    assertThat(dir.resolve("ran")).doesNotExist();
+  }
+
+  @Test
+  void aStrangersBucketOfTheSameNameGetsNoRows() throws Exception {
+    answer("gcloud storage buckets describe " + BUCKET, "");
+
+    Result result = script("deploy");
+
+    assertThat(result.status()).isEqualTo(1);
+    assertThat(result.output()).contains("belongs to another project");
+    assertThat(calls("gcloud storage rsync")).isEmpty();
+  }
+
+  private static String failed(String level, String subject, String message) {
+    return "500 {'transfer': 'erp', 'state': 'FAILED', 'findings': [{'level': '%s', 'subject': '%s', 'message': '%s'}]}"
+        .formatted(level, subject, message);
+  }
+}
