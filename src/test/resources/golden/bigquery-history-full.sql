@@ -4,7 +4,7 @@ FROM `sandbox.sales_snowmelt.work_table`;
 MERGE `sandbox.sales.ORDERS` AS t
 USING (
   WITH changed AS (
-    SELECT 'INSERT' AS op, *, TRUE AS versioned
+    SELECT 'INSERT' AS op, *, TRUE AS may_stay
     FROM (
       SELECT
         IF(c0 IS NULL, NULL, IFNULL(SAFE_CAST(c0 AS INT64), ERROR('snowmelt:DOES_NOT_FIT:0'))) AS c0,
@@ -16,7 +16,7 @@ USING (
         IF(c6 IS NULL, NULL, IFNULL(IFNULL(SAFE.PARSE_JSON(c6), IF(REGEXP_CONTAINS(REGEXP_REPLACE(c6, r'"(?:[^"\\]|\\.)*"|\d\.\d{15,16}e|(\d+\.\d+|-\d{19,}|\d{20,})|\d+', r' \1'), r'[1-9](\.?\d){15}'), NULL, SAFE.PARSE_JSON(c6, wide_number_mode => 'round'))), ERROR('snowmelt:DOES_NOT_FIT:6'))) AS c6
       FROM `sandbox.sales_snowmelt.work_table`)),
   held AS (
-    SELECT 'HELD' AS op, t.`ID` AS c0, t.`DAY` AS c1, t.`PRICE` AS c2, t.`RATIO` AS c3, t.`note` AS c4, t.`PLACED` AS c5, t.`EXTRA` AS c6, t.`_valid_from` IS NOT NULL AS versioned
+    SELECT 'HELD' AS op, t.`ID` AS c0, t.`DAY` AS c1, t.`PRICE` AS c2, t.`RATIO` AS c3, t.`note` AS c4, t.`PLACED` AS c5, t.`EXTRA` AS c6, t.`_valid_from` IS NOT NULL AS may_stay
     FROM `sandbox.sales.ORDERS` AS t
     WHERE t.`_valid_to` IS NULL),
   pool AS (
@@ -27,7 +27,7 @@ USING (
       COUNTIF(op = 'HELD') OVER (PARTITION BY c0) AS copies,
       COUNTIF(op = 'INSERT') OVER (PARTITION BY c0) AS inserts,
       COUNTIF(op = 'DELETE') OVER (PARTITION BY c0) AS deletes,
-      COUNTIF(op != 'DELETE' AND versioned) OVER (PARTITION BY c0, content) AS alike,
+      COUNTIF(op != 'DELETE' AND may_stay) OVER (PARTITION BY c0, content) AS alike,
       ROW_NUMBER() OVER (PARTITION BY c0, op) AS n
     FROM pool)
   SELECT * FROM counted

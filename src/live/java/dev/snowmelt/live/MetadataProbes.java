@@ -62,11 +62,16 @@ record MetadataProbes(Scratch scratch) {
   }
 
   private void clearClustering() throws IOException {
-    BigQuerySql sql =
-        create("clustered", new Table().setClustering(new Clustering().setFields(List.of("id"))));
+    Clustering byId = new Clustering().setFields(List.of("id"));
+    BigQuerySql sql = create("clustered", new Table().setClustering(byId));
     Table cleared =
         sql.patch("clustered", new Table().setClustering(Data.nullOf(Clustering.class)));
     expect("the clustering", cleared.getClustering(), null);
+    sql.run("ALTER TABLE clustered ALTER COLUMN id SET DATA TYPE NUMERIC");
+    expect(
+        "the clustering of the widened column",
+        sql.patch("clustered", new Table().setClustering(byId)).getClustering(),
+        byId);
   }
 
   private void clearDescription() throws IOException {

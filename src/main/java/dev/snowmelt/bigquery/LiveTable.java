@@ -159,6 +159,7 @@ final class LiveTable implements Destination.Target {
     var migration =
         new SchemaMigration(
             table.get(), batch.layout(), previous == null ? null : previous.layout());
+    migration.requireNamesKept();
     migration.requireTagsKept();
     if (previous != null && previous.watermark().sameTable(batch.end())) {
       migration.requireTagsUnmoved(previous.layout());

@@ -1,5 +1,7 @@
 package dev.snowmelt.bigquery;
 
+import dev.snowmelt.table.Digest;
+import org.apache.commons.lang3.Strings;
 import static java.util.Objects.requireNonNullElse;
 import static java.util.stream.Collectors.toSet;
 
@@ -112,6 +114,41 @@ public final class SchemaMigration {
     return historyKnown
         ? !earlierNames.containsKey(column.source().name())
         : named(column.name()).isEmpty();
+  }
+
+  /**
+   * Of columns that want one name, the first to be copied got it, and only the stored state says
+   * which that was. Without it, refuses to give the name to what may be another column.
+   */
+  void requireNamesKept() {
+    if (historyKnown) {
+      return;
+    }
+    for (Column column : layout.columns()) {
+      Identifier source = column.source().name();
+      ColumnName suffixed = ColumnName.mapped(column.name().text(), source);
+      if (named(suffixed).isPresent()) {
+        throw ErrorCode.DESTINATION_INCOMPATIBLE.exception(
+            "%s holds the column %s as %s, but with no stored state it would take over %s from another column. In the schema file, give %s the \"name\": \"%s\".",
+            layout.destination(), source, suffixed, column.name(), source, suffixed);
+      }
+    }
+    for (Column column : layout.columns()) {
+      Identifier source = column.source().name();
+      Optional<Column> rival =
+          named(column.name()).isPresent()
+                  || !column.name().text().endsWith(Digest.of(source.text(), 8))
+              ? Optional.empty()
+              : layout.columns().stream()
+                  .filter(other -> named(other.name()).isPresent())
+                  .filter(other -> ColumnName.mapped(other.name().text(), source).text().equalsIgnoreCase(column.name().text()))
+                  .findFirst();
+      if (rival.isPresent()) {
+        throw ErrorCode.DESTINATION_INCOMPATIBLE.exception(
+            "The column %s of %s holds either %s or %s, and no stored state says which. In the schema file, give the newer of the two another \"name\".",
+            rival.get().name(), layout.destination(), rival.get().source().name(), source);
+      }
+    }
   }
 
   /** Refuses a change in which a tagged column may have come back, untagged, under another name. */

@@ -1,5 +1,6 @@
 package dev.snowmelt.bigquery;
 
+import com.google.api.client.util.Data;
 import static java.util.stream.Collectors.joining;
 
 import com.google.api.services.bigquery.model.Clustering;
@@ -92,7 +93,11 @@ record TableChanges(Jobs jobs, WorkDataset work, Batch batch, @Nullable Layout p
           .prepare(unloaded, stillReplaceable, notes(live));
     }
     if (!widened.isEmpty()) {
-      widen(live, widened);
+      if (batch.full() && clusteredOn(live, widened)) {
+        widenUnclustered(live, widened);
+      } else {
+        widen(live, widened);
+      }
       return Optional.empty();
     }
     Table changes = settings(live, ours);
@@ -113,6 +118,28 @@ record TableChanges(Jobs jobs, WorkDataset work, Batch batch, @Nullable Layout p
           .ifPresent(changes::setClustering);
     }
     return changes;
+  }
+
+  private static boolean clusteredOn(Table live, List<Column> columns) {
+    return live.getClustering() != null
+        && live.getClustering().getFields().stream()
+            .anyMatch(name -> columns.stream().anyMatch(c -> c.name().text().equalsIgnoreCase(name)));
+  }
+
+  /**
+   * BigQuery may refuse to retype a clustering column, as a key is, and a table that keeps versions
+   * cannot be rebuilt instead. After a crash in between, the full copy clusters the table anew.
+   */
+  private void widenUnclustered(Table live, List<Column> columns) {
+    Api api = jobs.api();
+    if (api.patch(live, new Table().setClustering(Data.nullOf(Clustering.class))).isPresent()) {
+      try {
+        widen(live, columns);
+      } finally {
+        api.table(live.getTableReference())
+            .ifPresent(now -> api.patch(now, new Table().setClustering(live.getClustering())));
+      }
+    }
   }
 
   private void widen(Table live, List<Column> columns) {

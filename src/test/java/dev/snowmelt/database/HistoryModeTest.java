@@ -183,6 +183,69 @@ class HistoryModeTest extends Scenario {
     assertThat(bigQuery.tableIds(id)).containsExactly("T");
   }
 
+  @ParameterizedTest
+  @ValueSource(strings = {"dropped", "excluded", "excluded with no state"})
+  void noCurrentVersionKeepsAValueInAColumnThatIsNoLongerCopied(String how) {
+    startHistory();
+    source("INSERT INTO t VALUES (3, NULL)");
+    run();
+    if (how.equals("dropped")) {
+      source("ALTER TABLE t DROP COLUMN v");
+    } else {
+      configure("write_mode", "HISTORY", "exclude_columns", List.of("T.V"));
+    }
+    if (how.endsWith("no state")) {
+      loseState();
+    }
+
+    run();
+    run("full", true);
+
+    assertVersions(
+        "ID, V", "1|a|closed", "2|b|closed", "1|NULL|open", "2|NULL|open", "3|NULL|open");
+  }
+
+  @Test
+  void aKeyWidensAndStillClustersTheTable() {
+    source(
+        "CREATE TABLE t(id NUMBER(5,0) PRIMARY KEY) CHANGE_TRACKING = TRUE",
+        "INSERT INTO t VALUES (1)");
+    configure("write_mode", "HISTORY", "on_schema_change", "EVOLVE");
+    run();
+    source(
+        "ALTER TABLE t ALTER COLUMN id SET DATA TYPE NUMBER(38,0)", "INSERT INTO t VALUES (2)");
+
+    run();
+
+    assertThat(columns("T")).startsWith("ID BIGNUMERIC");
+    assertThat(resource("T").at("/clustering/fields").toString()).isEqualTo("[\"ID\"]");
+    assertVersions("ID", "1|open", "2|open");
+  }
+
+  @ParameterizedTest
+  @ValueSource(booleans = {true, false})
+  void columnsThatWantOneNameDoNotSwapItAfterForget(boolean bothWereCopied) {
+    Object[] snakeCase = {
+      "write_mode", "HISTORY", "naming", "SNAKE_CASE", "on_schema_change", "EVOLVE"
+    };
+    source("CREATE TABLE t(id INT PRIMARY KEY, \"lineNo\" INT)", "INSERT INTO t VALUES (1, 5)");
+    configure(snakeCase);
+    run();
+    source("ALTER TABLE t ADD COLUMN line_no INT DEFAULT 7");
+    String name =
+        bothWereCopied ? run().table("T").at("/renamedColumns/LINE_NO").asText() : "newer";
+    run("action", "forget", "tables", List.of("T"));
+
+    call().failed("T", "DESTINATION_INCOMPATIBLE", "LINE_NO", name);
+
+    String entry = "{'originalName': 'T', 'columns': [{'originalName': 'LINE_NO', 'name': '%s'}]}";
+    configure(
+        ArrayUtils.addAll(snakeCase, "custom_schema_file_path", schemaFile(entry.formatted(name))));
+    run();
+    assertThat(bigQuery.query("SELECT line_no, %s FROM %s.t".formatted(name, id)).lines())
+        .containsExactlyInAnyOrder("5|NULL", "5|7");
+  }
+
   @Test
   void aRenamedKeyStartsANewColumnAndNewVersions() {
     startHistory();

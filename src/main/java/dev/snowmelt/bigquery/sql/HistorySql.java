@@ -1,5 +1,8 @@
 package dev.snowmelt.bigquery.sql;
 
+import static java.util.stream.Collectors.toSet;
+import dev.snowmelt.table.ColumnName;
+import java.util.Set;
 import dev.snowmelt.spi.Destination.Matching;
 import dev.snowmelt.state.Tally;
 import dev.snowmelt.table.WriteMode;
@@ -60,11 +63,11 @@ record HistorySql() implements WriteSql {
             {start}MERGE {target} AS t
             USING (
               WITH changed AS (
-                SELECT {op}*, TRUE AS versioned
+                SELECT {op}*, TRUE AS may_stay
                 FROM (
                   {converted})),
               held AS (
-                SELECT 'HELD' AS op, {held}, {from} IS NOT NULL AS versioned
+                SELECT 'HELD' AS op, {held}, {mayStay} AS may_stay
                 FROM {target} AS t{onlyChangedKeys}
                 WHERE {current}),
               pool AS (
@@ -75,7 +78,7 @@ record HistorySql() implements WriteSql {
                   COUNTIF(op = 'HELD') OVER (PARTITION BY {key}) AS copies,
                   COUNTIF(op = 'INSERT') OVER (PARTITION BY {key}) AS inserts,
                   COUNTIF(op = 'DELETE') OVER (PARTITION BY {key}) AS deletes,
-                  COUNTIF(op != 'DELETE' AND versioned) OVER (PARTITION BY {key}, content) AS alike,
+                  COUNTIF(op != 'DELETE' AND may_stay) OVER (PARTITION BY {key}, content) AS alike,
                   ROW_NUMBER() OVER (PARTITION BY {key}, op) AS n
                 FROM pool)
               SELECT * FROM counted
@@ -91,6 +94,7 @@ record HistorySql() implements WriteSql {
         .with("start", partitions.declaration() + sql.census() + partitions.assignment())
         .with("held", sql.held())
         .with("from", FROM)
+        .with("mayStay", mayStay(sql))
         .with("current", BatchSql.and(current, partitions.filter()))
         .with("content", sql.content(sql::staged))
         .with(
@@ -98,6 +102,24 @@ record HistorySql() implements WriteSql {
             BatchSql.and("s.op = 'HELD'", current, sql.sameKey(matching), partitions.filter()))
         .with("closing", String.join(", ", closing))
         .with("insert", sql.insertClause());
+  }
+
+  /**
+   * Whether a held row can stay current if its content is the staged row's. A full copy, which
+   * follows each dropped or excluded column, leaves no value in a column that is not copied.
+   */
+  private static String mayStay(BatchSql sql) {
+    Set<String> written =
+        sql.batch().layout().destinationColumns().stream()
+            .map(column -> ColumnName.fold(column.name().text()))
+            .collect(toSet());
+    List<String> conditions = new ArrayList<>(List.of(FROM + " IS NOT NULL"));
+    for (ColumnName name : sql.target().nullUnlessWritten()) {
+      if (sql.batch().full() && !written.contains(ColumnName.fold(name.text()))) {
+        conditions.add("t." + name.sql() + " IS NULL");
+      }
+    }
+    return String.join(" AND ", conditions);
   }
 
   /** Versions opened count as inserted, and versions closed as deleted. */

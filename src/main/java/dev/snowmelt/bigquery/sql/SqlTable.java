@@ -22,6 +22,7 @@ import org.jspecify.annotations.Nullable;
  * What SQL must know of a table as it really is, which may not be as it was configured.
  *
  * @param name quoted for SQL
+ * @param nullUnlessWritten the columns that are NULL in a row whose INSERT leaves them out
  * @param collated the folded names of the columns that compare without case
  * @param everyRow a filter that passes all rows of {@code t}, if the table demands a partition
  *     filter
@@ -29,6 +30,7 @@ import org.jspecify.annotations.Nullable;
 public record SqlTable(
     String name,
     @Nullable Partitioning partitioning,
+    List<ColumnName> nullUnlessWritten,
     Set<String> collated,
     @Nullable String everyRow) {
   public static SqlTable of(Table table) {
@@ -41,6 +43,16 @@ public record SqlTable(
                         new ColumnName(by.getField()),
                         Partitioning.Unit.valueOf(requireNonNullElse(by.getType(), "DAY"))))
             .orElse(null);
+    List<ColumnName> nullUnlessWritten =
+        fields(table).stream()
+            .filter(
+                field ->
+                    !"REPEATED".equals(field.getMode())
+                        && field.getDefaultValueExpression() == null)
+            .map(TableFieldSchema::getName)
+            .filter(ColumnName::allowed)
+            .map(ColumnName::new)
+            .toList();
     Set<String> collated =
         fields(table).stream()
             .filter(field -> StringUtils.isNotEmpty(field.getCollation()))
@@ -59,7 +71,7 @@ public record SqlTable(
       String pivot = time.isPresent() ? "'2000-01-01'" : "0";
       everyRow = "(%1$s IS NULL OR %1$s < %2$s OR %1$s >= %2$s)".formatted(column, pivot);
     }
-    return new SqlTable(quote(table.getTableReference()), partitioning, collated, everyRow);
+    return new SqlTable(quote(table.getTableReference()), partitioning, nullUnlessWritten, collated, everyRow);
   }
 
   /** A table's name in SQL. No part can hold a backtick or a backslash. */

@@ -60,7 +60,7 @@ class ScriptSizeTest {
             List.of(),
             List.of(),
             List.of());
-    var target = new SqlTable("`project.dataset.T`", null, Set.of(), null);
+    var target = new SqlTable("`project.dataset.T`", null, List.of(), Set.of(), null);
     for (Scope scope :
         List.of(
             new Scope.Changes(Instant.EPOCH), new Scope.Whole(FullCopyReason.FIRST_RUN, null))) {
