@@ -49,7 +49,7 @@ record Errors(String project, String identity) {
   private static final Pattern SAYS_TO_RETRY =
       opening("[\\w ,.-]*\\. (Retrying|Please retry|Please try again)\\b");
 
-  private static final Pattern PARTITIONS = opening("Too many partitions");
+  private static final Pattern PARTITIONS = opening("Too many partitions|Table [\\w.:-]+\\.[^:]* will have \\d+ partitions when the job finishes");
   private static final Pattern NOT_FOUND = opening("Not found: ");
   private static final Pattern ACCESS_DENIED = opening("Access Denied: ");
 
@@ -102,9 +102,9 @@ record Errors(String project, String identity) {
     }
     if (PARTITIONS.matcher(text).find()) {
       return ErrorCode.TOO_MANY_PARTITIONS.exception(
-          "The batch touches more than the 4,000 partitions that a BigQuery job may. In the schema"
-              + " file, give the PARTITIONING column \"partitionUnit\": \"MONTH\", then drop the"
-              + " destination table so that it is created anew.");
+          "BigQuery lets a job touch 4,000 partitions and a table have 10,000, and the batch needs more."
+              + " In the schema file, give the PARTITIONING column a longer \"partitionUnit\", such as \"MONTH\". "
+              + TableChanges.REPARTITIONING);
     }
     return common(reason, text)
         .orElseGet(

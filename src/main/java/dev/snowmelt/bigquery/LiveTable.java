@@ -182,9 +182,8 @@ final class LiveTable implements Destination.Target {
         SqlTable.partitionColumn(table.get()).filter(name -> !migration.keeps(name));
     if (lost.isPresent()) {
       throw ErrorCode.DESTINATION_INCOMPATIBLE.exception(
-          "%s is partitioned by %s, which was dropped, renamed or retyped, and BigQuery cannot change a"
-              + " table's partitioning. Drop or rename the destination so that it is created anew.",
-          reference.getTableId(), lost.get());
+          "%s is partitioned by %s, which was dropped, renamed or retyped. %s",
+          reference.getTableId(), lost.get(), TableChanges.REPARTITIONING);
     }
   }
 

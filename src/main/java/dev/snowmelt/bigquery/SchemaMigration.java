@@ -202,7 +202,8 @@ public final class SchemaMigration {
     return ErrorCode.POLICY_TAG_AT_RISK.exception(
         "In %s the tagged %s while %s appeared, so it may have been renamed. Add each new column"
             + " to the destination with its policy tag, or add it to exclude_columns. If the"
-            + " columns are unrelated, drop the tagged one from the destination.",
+            + " columns are unrelated, drop the tagged one from the destination, after saving any"
+            + " values that exist nowhere else.",
         layout.destination(), tagged, bare);
   }
 

@@ -36,6 +36,11 @@ import org.jspecify.annotations.Nullable;
  * @param previous the layout last copied into this very table, if that is known
  */
 record TableChanges(Jobs jobs, WorkDataset work, Batch batch, @Nullable Layout previous) {
+  /** The table's rows may exist nowhere else, and one with a primary key cannot be renamed. */
+  static final String REPARTITIONING =
+      "BigQuery cannot change a table's partitioning, so give the table another \"name\" in the schema file."
+          + " It is then copied to a new table, and the old one keeps its rows.";
+
   private static final int MAX_CLUSTERING = 4;
 
   void create(TableReference reference) {
@@ -201,7 +206,7 @@ record TableChanges(Jobs jobs, WorkDataset work, Batch batch, @Nullable Layout p
     Partitioning wanted = batch.layout().partitioning();
     if (wanted != null && !wanted.equals(SqlTable.of(ready).partitioning())) {
       notes.add(
-          "The table is not partitioned as the schema file asks, and BigQuery cannot change that. Drop the destination to have it created anew.");
+          "The table is not partitioned as the schema file asks. " + REPARTITIONING);
     }
     if (Expiration.applies(ready)) {
       notes.add(

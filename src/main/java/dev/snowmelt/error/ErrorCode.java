@@ -29,7 +29,7 @@ public enum ErrorCode {
       "BigQuery cannot give the destination its new columns and keep its policies or partitions."),
   POLICY_TAG_AT_RISK("A tagged column vanished while an untagged one appeared."),
   WORK_DATASET_EXPOSED("A protected table's rows would be readable in the work dataset."),
-  TOO_MANY_PARTITIONS("A batch touches more partitions than one BigQuery job may."),
+  TOO_MANY_PARTITIONS("A batch needs more partitions than BigQuery allows a job or a table."),
   QUOTA_EXCEEDED("A BigQuery quota or resource limit was reached, or `max_bytes_billed`."),
   DATA_DIFFERS("`verify` found that the destination differs from its source."),
   KEEPS_RESTARTING(

@@ -85,7 +85,7 @@ public final class Admission {
     Owner owner = table.owner();
     String why;
     if (!table.ordinary()) {
-      why = "is a view, a snapshot or an external table. Drop it,";
+      why = "is a view, a snapshot or an external table. Drop it if nothing needs it,";
     } else if (owner != null && owner.transfer().equals(Owner.label(transfer.id()))) {
       return Optional.empty();
     } else if (owner != null && live.get().contains(owner.transfer())) {

@@ -37,6 +37,18 @@ class ErrorsTest {
     assertThat(failure).hasMessageNotContaining(value);
   }
 
+  @ParameterizedTest
+  @ValueSource(
+      strings = {
+        "Too many partitions produced by query, allowed 4000, query produces at least 4001 partitions",
+        "Resources exceeded during query execution: Table p-1:d.My T will have 10500 partitions when the job finishes, exceeding limit 10000."
+      })
+  void tooManyPartitionsAreMendedByANewTableBesideTheOld(String message) {
+    TransferException failure = failure("resourcesExceeded", message);
+    assertThat(failure.code()).isEqualTo(ErrorCode.TOO_MANY_PARTITIONS);
+    assertThat(failure).hasMessageContaining("another \"name\"").hasMessageNotContaining("drop");
+  }
+
   @Test
   void onlyAQuotaCanBeRaised() {
     assertThat(failure("quotaExceeded", "Quota exceeded.")).hasMessageContaining("raise the quota");
