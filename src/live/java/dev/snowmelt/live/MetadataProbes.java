@@ -37,6 +37,7 @@ record MetadataProbes(Scratch scratch) {
         new Probe("clear-expiration", this::clearExpiration),
         new Probe("clear-clustering", this::clearClustering),
         new Probe("clear-description", this::clearDescription),
+        new Probe("long-description", this::longDescription),
         new Probe("patch-primary-key", this::patchPrimaryKey),
         new Probe("patch-after-copy", this::patchAfterCopy),
         new Probe("creation-time", this::creationTime),
@@ -90,6 +91,20 @@ record MetadataProbes(Scratch scratch) {
         "the column's description",
         Strings.emptyToNull(cleared.getSchema().getFields().get(0).getDescription()),
         null);
+  }
+
+  private void longDescription() throws IOException {
+    String text = "é😀語".repeat(256);
+    BigQuerySql sql =
+        create(
+            "verbose",
+            new Table()
+                .setDescription(text.repeat(16))
+                .setSchema(schema(column("id").setDescription(text))));
+    expect(
+        "the column's description",
+        sql.table("verbose").getSchema().getFields().get(0).getDescription(),
+        text);
   }
 
   private void patchPrimaryKey() throws IOException {

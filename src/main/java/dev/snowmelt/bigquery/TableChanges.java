@@ -208,6 +208,10 @@ record TableChanges(Jobs jobs, WorkDataset work, Batch batch, @Nullable Layout p
       notes.add(
           "The table is not partitioned as the schema file asks. " + REPARTITIONING);
     }
+    if (batch.full() && batch.locations().dataset().hidden()) {
+      notes.add(
+          "The dataset's id begins with _, so BigQuery hides it from the console and from INFORMATION_SCHEMA. To avoid that, begin destinationDatasetId with a letter: the tables are then copied anew.");
+    }
     if (Expiration.applies(ready)) {
       notes.add(
           "The table or its partitions are set to expire, and BigQuery then deletes their rows.");

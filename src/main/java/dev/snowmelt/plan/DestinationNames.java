@@ -93,8 +93,10 @@ public final class DestinationNames {
         (plain, rivals) -> {
           Function<Identifier, DatasetName> suffixed =
               schema -> datasetOf(schema, "_" + Digest.of(schema.text(), 8));
-          // Labels cost a listing, so they are read only where schemas compete.
-          boolean contested = rivals.size() > 1 && transfer.datasets().shared().isEmpty();
+          boolean hiddenBySchema = plain.hidden() && !transfer.datasets().of("x").hidden();
+          // Labels cost a listing, so they are read only where a schema may not get its name.
+          boolean contested =
+              hiddenBySchema || (rivals.size() > 1 && transfer.datasets().shared().isEmpty());
           BiPredicate<Identifier, DatasetName> holds =
               (schema, dataset) ->
                   requireNonNull(bySchema.get(schema)).stream()
@@ -112,8 +114,11 @@ public final class DestinationNames {
                       schema -> schema)
                   .filter(schema -> !plain.id().equals(transfer.datasets().work().id()));
           for (Identifier schema : rivals) {
+            DatasetName due = winner.equals(Optional.of(schema)) ? plain : suffixed.apply(schema);
             DatasetName dataset =
-                winner.equals(Optional.of(schema)) ? plain : suffixed.apply(schema);
+                hiddenBySchema && !holds.test(schema, due)
+                    ? new DatasetName(plain.project(), "x" + suffixed.apply(schema).id())
+                    : due;
             requireNonNull(bySchema.get(schema)).forEach(table -> datasets.put(table, dataset));
           }
         });

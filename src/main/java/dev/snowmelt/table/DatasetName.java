@@ -21,6 +21,11 @@ public record DatasetName(@Nullable String project, String id) {
         project == null || PROJECT.matcher(project).matches(), "not a project: %s", project);
   }
 
+  /** Whether BigQuery leaves it out of the console and of INFORMATION_SCHEMA. */
+  public boolean hidden() {
+    return id.startsWith("_");
+  }
+
   @JsonValue
   @Override
   public String toString() {

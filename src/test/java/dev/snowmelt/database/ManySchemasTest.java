@@ -1,5 +1,8 @@
 package dev.snowmelt.database;
 
+import java.util.Locale;
+import dev.snowmelt.table.TableId;
+import dev.snowmelt.table.Identifier;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
@@ -193,6 +196,32 @@ class ManySchemasTest extends Scenario {
       answer.failed("CRM.T", "PERMISSION_DENIED");
       answer.failed("ABROAD.T", "INVALID_CONFIG", "in US", "dataset_location");
     }
+  }
+
+  @Test
+  void aSchemaGetsNoHiddenDatasetUnlessItHasOneAlready() {
+    String earlier = "_" + id.toUpperCase(Locale.ROOT);
+    source("CREATE SCHEMA " + earlier, "CREATE SCHEMA " + earlier + "_NEW");
+    create(earlier + ".t", 3);
+    create(earlier + "_NEW.t", 4);
+    Map<String, String> labels =
+        Map.of(
+            "snowmelt_transfer",
+            id,
+            "snowmelt_table",
+            new TableId(new Identifier(earlier), new Identifier("T")).digest(12));
+    bigQuery.createDataset(earlier, "EU");
+    bigQuery.query("CREATE TABLE `" + earlier + ".T` (ID BIGNUMERIC)");
+    bigQuery.send("PATCH", BigQueryClient.tablePath(earlier, "T"), Map.of("labels", labels));
+    into("{schema}", "schema_name_patterns", "_.*");
+
+    Answer answer = run();
+
+    assertThat(bigQuery.rows(earlier, "T").lines()).containsExactly("3");
+    assertThat(answer.table(earlier + ".T").path("notes").toString()).contains("BigQuery hides it");
+    assertThat(answer.table(earlier + "_NEW.T").path("dataset").asText())
+        .matches("x" + earlier + "_NEW_\\p{XDigit}{8}");
+    run().moved(earlier + ".T", "UNCHANGED");
   }
 
   @Test

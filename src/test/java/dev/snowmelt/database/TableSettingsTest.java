@@ -175,6 +175,17 @@ class TableSettingsTest extends Scenario {
   }
 
   @Test
+  void aLongCommentIsCutBetweenItsEmoji() {
+    source("CREATE TABLE t(id INT COMMENT 'a%s')".formatted("😀".repeat(1024)));
+    configure();
+
+    run();
+
+    assertThat(resource("T").at("/schema/fields/0/description").asText())
+        .isEqualTo("a" + "😀".repeat(511));
+  }
+
+  @Test
   void commentsAreFollowedThroughARebuildWithOtherColumns() {
     source("CREATE TABLE t(id INT COMMENT 'old', v VARCHAR) COMMENT = 'old'");
     configure();
