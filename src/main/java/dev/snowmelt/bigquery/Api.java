@@ -13,6 +13,7 @@ import com.google.api.services.bigquery.model.TableList;
 import com.google.api.services.bigquery.model.TableReference;
 import dev.snowmelt.error.ErrorCode;
 import dev.snowmelt.error.Retry;
+import dev.snowmelt.error.TransferException;
 import dev.snowmelt.table.DatasetName;
 import java.io.IOException;
 import java.util.ArrayList;
@@ -77,8 +78,23 @@ public record Api(Bigquery client, String project, String identity) {
     return requireNonNullElse(dataset.project(), project);
   }
 
-  Optional<Dataset> dataset(DatasetName name) {
-    return unless(Set.of(NOT_FOUND), api -> api.datasets().get(projectOf(name), name.id()));
+  /** How much of a dataset to read. Its access list may take a further permission. */
+  enum DatasetView {
+    METADATA,
+    FULL
+  }
+
+  /** BigQuery may deny a missing dataset to a caller who cannot see all of the project's. */
+  Optional<Dataset> dataset(DatasetName name, DatasetView view) {
+    try {
+      return unless(
+          Set.of(NOT_FOUND),
+          api -> api.datasets().get(projectOf(name), name.id()).setDatasetView(view.name()));
+    } catch (TransferException e) {
+      throw e.code() == ErrorCode.PERMISSION_DENIED
+          ? new TransferException(e.error().and(errors().grantToSeeMissing(projectOf(name))))
+          : e;
+    }
   }
 
   /** Creates a dataset with these settings, unless it exists. */

@@ -56,7 +56,7 @@ record BigQuerySession(Api api, Transfer transfer, String runId, Deadline deadli
 
   @Override
   public Optional<Destination.Dataset> dataset(DatasetName name) {
-    return api.dataset(name)
+    return api.dataset(name, Api.DatasetView.METADATA)
         .map(
             dataset -> {
               SortedMap<String, DestinationTable> tables =

@@ -49,7 +49,9 @@ record Errors(String project, String identity) {
   private static final Pattern SAYS_TO_RETRY =
       opening("[\\w ,.-]*\\. (Retrying|Please retry|Please try again)\\b");
 
-  private static final Pattern PARTITIONS = opening("Too many partitions|Table [\\w.:-]+\\.[^:]* will have \\d+ partitions when the job finishes");
+  private static final Pattern PARTITIONS =
+      opening(
+          "Too many partitions|Table [\\w.:-]+\\.[^:]* will have \\d+ partitions when the job finishes");
   private static final Pattern NOT_FOUND = opening("Not found: ");
   private static final Pattern ACCESS_DENIED = opening("Access Denied: ");
 
@@ -112,6 +114,11 @@ record Errors(String project, String identity) {
                 ErrorCode.BIGQUERY_ERROR.exception(
                     "A BigQuery job failed (%s). Its text may quote a row, so it is left out here: bq show -j %s",
                     reason, job));
+  }
+
+  String grantToSeeMissing(String datasetProject) {
+    return "If the dataset is one that Snowmelt should create, it needs bigquery.datasets.get and bigquery.datasets.create on the project: gcloud projects add-iam-policy-binding %s --member=%s --role=roles/bigquery.user"
+        .formatted(datasetProject, IamMember.of(identity));
   }
 
   /** Whether a script raised {@link Marker#DECLINED}. */

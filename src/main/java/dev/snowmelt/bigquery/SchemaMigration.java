@@ -1,7 +1,5 @@
 package dev.snowmelt.bigquery;
 
-import dev.snowmelt.table.Digest;
-import org.apache.commons.lang3.Strings;
 import static java.util.Objects.requireNonNullElse;
 import static java.util.stream.Collectors.toSet;
 
@@ -16,6 +14,7 @@ import dev.snowmelt.error.RestartBatchException;
 import dev.snowmelt.error.TransferException;
 import dev.snowmelt.table.Column;
 import dev.snowmelt.table.ColumnName;
+import dev.snowmelt.table.Digest;
 import dev.snowmelt.table.FullCopyReason;
 import dev.snowmelt.table.Identifier;
 import dev.snowmelt.table.Layout;
@@ -141,7 +140,11 @@ public final class SchemaMigration {
               ? Optional.empty()
               : layout.columns().stream()
                   .filter(other -> named(other.name()).isPresent())
-                  .filter(other -> ColumnName.mapped(other.name().text(), source).text().equalsIgnoreCase(column.name().text()))
+                  .filter(
+                      other ->
+                          ColumnName.mapped(other.name().text(), source)
+                              .text()
+                              .equalsIgnoreCase(column.name().text()))
                   .findFirst();
       if (rival.isPresent()) {
         throw ErrorCode.DESTINATION_INCOMPATIBLE.exception(

@@ -1,8 +1,8 @@
 package dev.snowmelt.bigquery;
 
-import com.google.api.client.util.Data;
 import static java.util.stream.Collectors.joining;
 
+import com.google.api.client.util.Data;
 import com.google.api.services.bigquery.model.Clustering;
 import com.google.api.services.bigquery.model.Table;
 import com.google.api.services.bigquery.model.TableReference;
@@ -128,7 +128,8 @@ record TableChanges(Jobs jobs, WorkDataset work, Batch batch, @Nullable Layout p
   private static boolean clusteredOn(Table live, List<Column> columns) {
     return live.getClustering() != null
         && live.getClustering().getFields().stream()
-            .anyMatch(name -> columns.stream().anyMatch(c -> c.name().text().equalsIgnoreCase(name)));
+            .anyMatch(
+                name -> columns.stream().anyMatch(c -> c.name().text().equalsIgnoreCase(name)));
   }
 
   /**
@@ -205,8 +206,7 @@ record TableChanges(Jobs jobs, WorkDataset work, Batch batch, @Nullable Layout p
     List<String> notes = new ArrayList<>();
     Partitioning wanted = batch.layout().partitioning();
     if (wanted != null && !wanted.equals(SqlTable.of(ready).partitioning())) {
-      notes.add(
-          "The table is not partitioned as the schema file asks. " + REPARTITIONING);
+      notes.add("The table is not partitioned as the schema file asks. " + REPARTITIONING);
     }
     if (batch.full() && batch.locations().dataset().hidden()) {
       notes.add(

@@ -59,7 +59,7 @@ record WorkDataset(Jobs jobs, BatchLocations locations) {
   }
 
   Destination.Access access() {
-    Optional<Dataset> dataset = api().dataset(locations.workDataset());
+    Optional<Dataset> dataset = api().dataset(locations.workDataset(), Api.DatasetView.FULL);
     dataset.ifPresent(this::requireLocation);
     return dataset
         .map(found -> shared(found) ? Destination.Access.SHARED : Destination.Access.PRIVATE)

@@ -212,8 +212,7 @@ class HistoryModeTest extends Scenario {
         "INSERT INTO t VALUES (1)");
     configure("write_mode", "HISTORY", "on_schema_change", "EVOLVE");
     run();
-    source(
-        "ALTER TABLE t ALTER COLUMN id SET DATA TYPE NUMBER(38,0)", "INSERT INTO t VALUES (2)");
+    source("ALTER TABLE t ALTER COLUMN id SET DATA TYPE NUMBER(38,0)", "INSERT INTO t VALUES (2)");
 
     run();
 

@@ -1,8 +1,5 @@
 package dev.snowmelt.database;
 
-import java.util.Locale;
-import dev.snowmelt.table.TableId;
-import dev.snowmelt.table.Identifier;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
@@ -11,9 +8,12 @@ import dev.snowmelt.Answer;
 import dev.snowmelt.Scenario;
 import dev.snowmelt.sandbox.client.BigQueryClient;
 import dev.snowmelt.sandbox.core.Counter;
+import dev.snowmelt.table.Identifier;
+import dev.snowmelt.table.TableId;
 import java.time.Duration;
 import java.util.HashMap;
 import java.util.List;
+import java.util.Locale;
 import java.util.Map;
 import java.util.regex.Pattern;
 import java.util.stream.IntStream;
@@ -195,6 +195,24 @@ class ManySchemasTest extends Scenario {
       answer.failed("BROKEN.V", "SNOWFLAKE_ERROR");
       answer.failed("CRM.T", "PERMISSION_DENIED");
       answer.failed("ABROAD.T", "INVALID_CONFIG", "in US", "dataset_location");
+    }
+  }
+
+  @Test
+  void aDestinationNeedsNoAccessListAndAMissingOneThatIsDeniedNamesTheGrant() {
+    into(perSchema, "schema_name_patterns", "shop");
+    run();
+    into(perSchema);
+    var accessList = sandbox.bigQuery().faults().denyAccessList(id + "_SHOP");
+    var missing = sandbox.bigQuery().faults().denyMissingDatasets();
+
+    try (accessList;
+        missing) {
+      Answer answer = call();
+
+      answer.moved("SHOP.T", "UNCHANGED");
+      answer.failed(
+          "CRM.T", "PERMISSION_DENIED", "bigquery.datasets.get and", "roles/bigquery.user");
     }
   }
 

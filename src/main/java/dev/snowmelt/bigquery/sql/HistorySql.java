@@ -1,14 +1,15 @@
 package dev.snowmelt.bigquery.sql;
 
 import static java.util.stream.Collectors.toSet;
-import dev.snowmelt.table.ColumnName;
-import java.util.Set;
+
 import dev.snowmelt.spi.Destination.Matching;
 import dev.snowmelt.state.Tally;
+import dev.snowmelt.table.ColumnName;
 import dev.snowmelt.table.WriteMode;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
+import java.util.Set;
 
 /**
  * Merges the staged rows with the current versions. For each key whose row differs, the current

@@ -71,7 +71,8 @@ public record SqlTable(
       String pivot = time.isPresent() ? "'2000-01-01'" : "0";
       everyRow = "(%1$s IS NULL OR %1$s < %2$s OR %1$s >= %2$s)".formatted(column, pivot);
     }
-    return new SqlTable(quote(table.getTableReference()), partitioning, nullUnlessWritten, collated, everyRow);
+    return new SqlTable(
+        quote(table.getTableReference()), partitioning, nullUnlessWritten, collated, everyRow);
   }
 
   /** A table's name in SQL. No part can hold a backtick or a backslash. */

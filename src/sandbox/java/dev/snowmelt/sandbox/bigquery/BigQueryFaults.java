@@ -33,6 +33,8 @@ public final class BigQueryFaults {
   private final Set<Hold> holds = Sets.newIdentityHashSet();
   private final List<String> deniedMethods = new CopyOnWriteArrayList<>();
   private final List<String> deniedDatasets = new CopyOnWriteArrayList<>();
+  private final List<String> deniedAccessLists = new CopyOnWriteArrayList<>();
+  private volatile boolean missingDatasetsDenied;
   private @Nullable Map<TableId, List<Long>> updates;
 
   BigQueryFaults() {}
@@ -65,6 +67,18 @@ public final class BigQueryFaults {
   public Lifted denyDataset(String dataset) {
     deniedDatasets.add(dataset);
     return () -> deniedDatasets.remove(dataset);
+  }
+
+  /** Denies a dataset's access list, as fine-grained controls do without getIamPolicy. */
+  public Lifted denyAccessList(String dataset) {
+    deniedAccessLists.add(dataset);
+    return () -> deniedAccessLists.remove(dataset);
+  }
+
+  /** Answers 403 for a missing dataset, as to a caller without datasets.get on the project. */
+  public Lifted denyMissingDatasets() {
+    missingDatasetsDenied = true;
+    return () -> missingDatasetsDenied = false;
   }
 
   /**
@@ -126,6 +140,17 @@ public final class BigQueryFaults {
       throw Failure.denied(
           "Dataset %s:%s: Permission denied on dataset %s:%s (or it may not exist)."
               .formatted(project, dataset, project, dataset));
+    }
+  }
+
+  void checkDatasetGet(String id, String name, boolean exists, boolean withAccessList) {
+    String denial =
+        "Dataset %1$s: Permission bigquery.datasets.%2$s denied on dataset %1$s (or it may not exist).";
+    if (!exists && missingDatasetsDenied) {
+      throw Failure.denied(denial.formatted(id, "get"));
+    }
+    if (withAccessList && deniedAccessLists.contains(name)) {
+      throw Failure.denied(denial.formatted(id, "getIamPolicy"));
     }
   }
 

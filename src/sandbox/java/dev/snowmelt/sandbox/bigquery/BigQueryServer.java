@@ -61,7 +61,7 @@ public final class BigQueryServer implements AutoCloseable {
     catalog = new Catalog(environment, faults);
     engine = new Engine(environment.dir().resolve("bigquery-tables"));
     jobs = new Jobs(environment, catalog, engine, faults);
-    datasetsApi = new DatasetsApi(catalog);
+    datasetsApi = new DatasetsApi(catalog, faults);
     tablesApi = new TablesApi(catalog, engine);
     jobsApi = new JobsApi(catalog, jobs, tablesApi);
     http = HttpService.start(Service.BIGQUERY, environment.traffic(), this::handle);
@@ -164,7 +164,7 @@ public final class BigQueryServer implements AutoCloseable {
         switch (method) {
           case "datasets.insert" -> datasetsApi.insert(project, request);
           case "datasets.list" -> datasetsApi.list(project, request);
-          case "datasets.get" -> datasetsApi.get(project, name);
+          case "datasets.get" -> datasetsApi.get(project, name, request);
           case "datasets.patch" -> datasetsApi.patch(project, name, request);
           case "tables.insert" -> tablesApi.insert(project, name, request);
           case "tables.list" -> tablesApi.list(project, name, request);

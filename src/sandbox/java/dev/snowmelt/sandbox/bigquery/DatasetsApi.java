@@ -32,9 +32,11 @@ final class DatasetsApi {
           .formatted(BigQueryServer.CALLER);
 
   private final Catalog catalog;
+  private final BigQueryFaults faults;
 
-  DatasetsApi(Catalog catalog) {
+  DatasetsApi(Catalog catalog, BigQueryFaults faults) {
     this.catalog = catalog;
+    this.faults = faults;
   }
 
   JsonNode insert(String project, Request request) {
@@ -70,8 +72,16 @@ final class DatasetsApi {
     return resource;
   }
 
-  JsonNode get(String project, String name) {
-    return catalog.dataset(project, name).resource();
+  JsonNode get(String project, String name, Request request) {
+    String view = request.parameter("datasetView").orElse("FULL");
+    if (!view.matches("FULL|METADATA")) {
+      throw invalid("The sandbox does not support the datasetView " + view);
+    }
+    String id = project + ":" + name;
+    boolean full = view.equals("FULL");
+    faults.checkDatasetGet(id, name, catalog.datasets().containsKey(id), full);
+    ObjectNode resource = catalog.dataset(project, name).resource();
+    return full ? resource : resource.deepCopy().without("access");
   }
 
   JsonNode patch(String project, String name, Request request) {
