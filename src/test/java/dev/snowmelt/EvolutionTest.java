@@ -113,9 +113,9 @@ class EvolutionTest extends Scenario {
     start("on_schema_change", "EVOLVE", "exclude_columns", List.of("T.V"));
     source("ALTER TABLE t RENAME COLUMN v TO w", "INSERT INTO t VALUES (3, 'c')");
 
-    call().failed("T", "INVALID_CONFIG", "may have been renamed");
+    call().failed("T", "UNPROTECTED_COPY", "V, renamed");
     source("ALTER TABLE t ADD COLUMN v VARCHAR");
-    call().failed("T", "INVALID_CONFIG", "may have been renamed");
+    call().failed("T", "UNPROTECTED_COPY", "V, renamed");
 
     assertThat(columns("T")).containsExactly("ID BIGNUMERIC");
   }

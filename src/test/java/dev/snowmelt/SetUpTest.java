@@ -209,6 +209,7 @@ class SetUpTest extends Scenario {
         "custom_schema_file_path",
         schemaFile(
             "{'originalName': 'KEYLESS', 'writeMode': 'UPSERT'}", "{'originalName': 'UNTRACKD'}"));
+    extend("'schedule': 'every 26 hours'");
 
     Answer answer = call("action", "check").is(500);
 

@@ -6,6 +6,7 @@ import static java.util.stream.Collectors.toSet;
 import com.google.common.collect.Comparators;
 import dev.snowmelt.config.Schedule;
 import dev.snowmelt.config.Transfer;
+import dev.snowmelt.state.SyncedTable;
 import dev.snowmelt.state.TableState;
 import dev.snowmelt.state.TransferState;
 import dev.snowmelt.table.TableId;
@@ -22,7 +23,11 @@ import java.util.Optional;
  * it.
  */
 public final class Staleness {
+  /** How long before its changes expire {@code resume} runs a table. */
+  public static final Duration EXPIRY_MARGIN = Duration.ofHours(1);
+
   private final Transfer transfer;
+  private final Duration longestGap;
   private final TransferState stored;
   private final Instant now;
   private final Duration allowance;
@@ -36,6 +41,7 @@ public final class Staleness {
     this.now = now;
     Schedule schedule = transfer.schedule();
     allowance = schedule.allowance();
+    longestGap = schedule.cadence().longestGap();
     // Nothing is overdue before the schedule has been in force for its allowance.
     limit =
         Optional.of(now.minus(allowance))
@@ -76,6 +82,27 @@ public final class Staleness {
 
   public boolean overdue(TableState state) {
     return followed(state) && limit.filter(stored.currentAt(state)::isBefore).isPresent();
+  }
+
+  /**
+   * Whether {@code resume} is to run the table now, because its changes expire within the hour.
+   * That keeps a daily schedule incremental under a day's retention. A rarer one gets no extra
+   * runs.
+   */
+  public boolean expiring(TableState state) {
+    SyncedTable synced = state.synced();
+    return synced != null
+        && state
+            .changesExpire()
+            .filter(at -> at.isAfter(now) && !at.isAfter(now.plus(EXPIRY_MARGIN)))
+            .isPresent()
+        && state.absence() == null
+        && followed(state)
+        && transfer.schedule().covers(now)
+        && longestGap
+                .minus(EXPIRY_MARGIN)
+                .compareTo(Duration.ofDays(synced.watermark().source().retentionDays()))
+            <= 0;
   }
 
   /** Whether the transfer should have tables by now, and has none that it follows or pauses. */

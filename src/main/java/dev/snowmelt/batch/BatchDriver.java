@@ -11,7 +11,9 @@ import dev.snowmelt.state.Scope;
 import dev.snowmelt.state.Step;
 import dev.snowmelt.state.TableState;
 import dev.snowmelt.table.TableId;
+import dev.snowmelt.table.TableName;
 import java.time.Instant;
+import java.util.List;
 import java.util.Optional;
 import java.util.function.Consumer;
 
@@ -36,19 +38,19 @@ public final class BatchDriver {
     new Unload(active, session, batch -> reading).complete();
   }
 
-  /** Does the steps in BigQuery, and commits. */
-  public TableReport apply() {
-    return commit(new Apply(active).complete());
+  /** Does the steps in BigQuery, and commits, recording the snapshots that the dataset lists. */
+  public TableReport apply(List<TableName> listedSnapshots) {
+    return commit(new Apply(active).complete(), listedSnapshots);
   }
 
   /** For a batch that is no longer wanted: commits it if its stored job did, and sends no other. */
   public Optional<TableReport> settle() {
-    return new Apply(active).settleOnly().map(this::commit);
+    return new Apply(active).settleOnly().map(applied -> commit(applied, List.of()));
   }
 
-  private TableReport commit(Apply.Applied applied) {
+  private TableReport commit(Apply.Applied applied, List<TableName> listedSnapshots) {
     Batch batch = active.batch();
-    TableReport report = new Commit(active, applied).store(calledAt);
+    TableReport report = new Commit(active, applied).store(calledAt, listedSnapshots);
     active.resetTimes();
     if (!(batch.scope() instanceof Scope.Nothing)) {
       new Housekeeping(active.context()).discard(batch);

@@ -8,6 +8,7 @@ import dev.snowmelt.state.Scope;
 import dev.snowmelt.state.SyncedTable;
 import dev.snowmelt.state.TableState;
 import dev.snowmelt.state.Tally;
+import dev.snowmelt.table.Layout;
 import dev.snowmelt.table.TableName;
 import dev.snowmelt.table.WriteMode;
 import java.time.Duration;
@@ -27,8 +28,9 @@ record Commit(ActiveBatch active, Apply.Applied applied) {
    * Stores the new state, and gives the table's entry for the report.
    *
    * @param now by the state store's clock
+   * @param listedSnapshots those of the destination that its dataset lists
    */
-  TableReport store(Instant now) {
+  TableReport store(Instant now, List<TableName> listedSnapshots) {
     TableState state = active.state();
     Batch batch = active.batch();
     Finishing.Finished finished =
@@ -40,12 +42,7 @@ record Commit(ActiveBatch active, Apply.Applied applied) {
             .filter(synced -> synced.dataset().equals(batch.locations().dataset()));
     Optional<TableName> snapshot =
         Optional.ofNullable(state.preparation().snapshot()).map(TableState.Snapshot::name);
-    KeptRows earlier = before.map(SyncedTable::kept).orElse(KeptRows.NONE);
-    KeptRows withSnapshot = snapshot.map(earlier::plus).orElse(earlier);
-    KeptRows kept =
-        before
-            .map(synced -> withSnapshot.after(batch.table(), synced.layout(), batch.layout()))
-            .orElse(withSnapshot);
+    KeptRows kept = kept(before, snapshot, listedSnapshots);
     var synced =
         new SyncedTable(
             batch.end(),
@@ -71,11 +68,12 @@ record Commit(ActiveBatch active, Apply.Applied applied) {
             batch.scope() instanceof Scope.Whole
                 ? state.verification().recopied()
                 : state.verification(),
-            null,
-            List.of()));
+            null));
     List<String> notes = new ArrayList<>(applied.notes());
     notes.addAll(finished.notes());
-    kept.warning().filter(warning -> !kept.equals(withSnapshot)).ifPresent(notes::add);
+    if (!kept.warning().equals(before.flatMap(stored -> stored.kept().warning()))) {
+      kept.warning().ifPresent(notes::add);
+    }
     if (synced.lastBatch().heavyInARow() >= HEAVY_BATCHES) {
       notes.add(
           "The last %s batches each touched most of the rows. A transfer with ingestion_mode FULL would cost less."
@@ -93,6 +91,28 @@ record Commit(ActiveBatch active, Apply.Applied applied) {
             active.millis(),
             List.copyOf(notes));
     return TableReport.of(batch, RunState.SUCCEEDED).at(batch.end().instant()).with(effects);
+  }
+
+  /**
+   * Where earlier rows are now, and which of those places may hold values that are now withheld.
+   */
+  private KeptRows kept(
+      Optional<SyncedTable> before, Optional<TableName> snapshot, List<TableName> listedSnapshots) {
+    Layout today = active.batch().layout();
+    KeptRows kept = before.map(SyncedTable::kept).orElse(KeptRows.NONE);
+    if (snapshot.isPresent()) {
+      kept = kept.plus(snapshot.get(), today.destination());
+    }
+    if (before.isPresent()) {
+      kept = kept.after(before.get().layout(), today);
+    }
+    boolean takenOver =
+        before.filter(synced -> synced.created() == applied.step().created()).isEmpty();
+    if (takenOver && applied.step().rowsBefore() > 0) {
+      // Its rows are in the snapshot; with none, they stayed as the earlier versions of a history.
+      kept = kept.writtenUnder(null, List.of(snapshot.orElse(today.destination())), today);
+    }
+    return kept.plusListed(listedSnapshots, today);
   }
 
   private SyncedTable.Contents contents(

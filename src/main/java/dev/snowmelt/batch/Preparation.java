@@ -56,7 +56,8 @@ record Preparation(ActiveBatch active) {
           Admission.admit(active.context(), batch, active.state(), target);
       if (!(batch.scope() instanceof Scope.Whole)) {
         requireRowsStand(synced.orElseThrow(), target, unloaded);
-      } else if (!preserved && target.rows() > 0 && destroysRows(synced, target)) {
+      }
+      if (!preserved && target.rows() > 0 && destroysRows(synced, target)) {
         preserve(target);
         preserved = true;
         continue;
@@ -101,6 +102,15 @@ record Preparation(ActiveBatch active) {
   /** False only if the destination is provably nothing but a copy, or keeps its versions. */
   private boolean destroysRows(Optional<SyncedTable> synced, Destination.Target target) {
     Batch batch = active.batch();
+    if (!batch.full() || batch.scope() instanceof Scope.Nothing) {
+      return false;
+    }
+    if (replacesLostIncrement(batch)) {
+      return true;
+    }
+    if (!(batch.scope() instanceof Scope.Whole)) {
+      return false;
+    }
     boolean ours = target.table().map(DestinationTable::owner).equals(Optional.of(batch.owner()));
     Set<String> versions =
         Set.of(WriteMode.History.VALID_FROM.text(), WriteMode.History.VALID_TO.text());
@@ -114,6 +124,14 @@ record Preparation(ActiveBatch active) {
     return synced
         .filter(stored -> stored.contents().pure() && usersColumns(stored, target).isEmpty())
         .isEmpty();
+  }
+
+  /** The increment that this copy stands in for would have kept the rows that the source purged. */
+  private static boolean replacesLostIncrement(Batch batch) {
+    return !batch.layout().writeMode().appliesDeletes()
+        && batch.end().exact()
+        && Set.of(FullCopyReason.RETENTION_EXPIRED, FullCopyReason.CHANGE_HISTORY_GAP)
+            .contains(batch.scope().fullCopy().orElseThrow());
   }
 
   private Set<String> usersColumns(SyncedTable synced, Destination.Target target) {

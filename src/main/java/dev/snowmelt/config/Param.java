@@ -48,6 +48,9 @@ public enum Param {
   HASH_COLUMNS(
       Use.OPTIONAL,
       "Columns that leave Snowflake only as salted hashes. Written like `exclude_columns`."),
+  ALLOW_COLUMNS(
+      Use.OPTIONAL,
+      "Columns that are copied although they are [named like a protected one](protecting.md#names-are-protected-in-every-table). Written like `exclude_columns`."),
   HASH_SALT_FILE(
       Use.OPTIONAL,
       "The path of a mounted secret that holds the salt. Required with `hash_columns`."),

@@ -91,6 +91,7 @@ final class SchemaFile {
         table.choice("writeMode", WriteMode.Kind.SETTINGS).orElse(null),
         columns,
         filter(table),
+        table.has("where") && table.objects("where").isEmpty(),
         table.flag("paused").orElse(false));
   }
 

@@ -1,5 +1,7 @@
 package dev.snowmelt.config;
 
+import static java.util.stream.Collectors.toCollection;
+
 import com.google.common.collect.Maps;
 import dev.snowmelt.table.Identifier;
 import dev.snowmelt.table.Spelling;
@@ -14,6 +16,7 @@ import java.util.Objects;
 import java.util.Optional;
 import java.util.Set;
 import java.util.TreeMap;
+import java.util.TreeSet;
 import java.util.function.Function;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
@@ -23,13 +26,14 @@ import java.util.stream.Stream;
  * What the configuration says about tables and columns, by the names that the user wrote.
  *
  * @param exclusions entries of the form {@code TABLE.COLUMN} or {@code *.COLUMN}, as are {@code
- *     hashes}
+ *     hashes} and {@code allowances}
  */
 public record TableConfigs(
     TableConfig.Defaults defaults,
     List<Overlay> overlays,
     List<String> exclusions,
-    List<String> hashes) {
+    List<String> hashes,
+    List<String> allowances) {
   /** With several schemas a user may as well write {@code *.*.COLUMN}. */
   private static final Pattern EVERY_TABLE = Pattern.compile("(\\*\\.){1,2}");
 
@@ -51,6 +55,9 @@ public record TableConfigs(
         columns(Param.EXCLUDE_COLUMNS, exclusions, index, tables, problems);
     Function<TableId, TableConfig.Columns> hashed =
         columns(Param.HASH_COLUMNS, hashes, index, tables, problems);
+    // An allowance that names no table lets nothing through, so it is no problem.
+    Function<TableId, TableConfig.Columns> allowed =
+        columns(Param.ALLOW_COLUMNS, allowances, index, tables, new ArrayList<>());
     return Maps.toMap(
         tables,
         table ->
@@ -59,26 +66,14 @@ public record TableConfigs(
                 defaults,
                 entries.getOrDefault(table, Overlay.NONE),
                 excluded.apply(table),
-                hashed.apply(table)));
+                hashed.apply(table),
+                allowed.apply(table)));
   }
 
   /** The schema file's entries that name none of these tables. */
   public List<Overlay> unbuilt(Set<TableId> tables) {
     Map<String, List<TableId>> byName = byName(tables);
     return overlays.stream().filter(overlay -> find(overlay, byName).isEmpty()).toList();
-  }
-
-  /** Whether a rule would exclude or hash this column if no other name differed only in case. */
-  public boolean protectsIgnoringCase(TableId table, Identifier column) {
-    return Stream.concat(exclusions.stream(), hashes.stream())
-        .anyMatch((table + "." + column)::equalsIgnoreCase);
-  }
-
-  /** Whether an entry would filter this table if no other name differed only in case. */
-  public boolean filtersIgnoringCase(TableId table) {
-    return overlays.stream()
-        .filter(overlay -> !overlay.where().isEmpty())
-        .anyMatch(overlay -> !find(overlay, byName(Set.of(table))).isEmpty());
   }
 
   /** The columns that are excluded or hashed in every table. */
@@ -172,7 +167,8 @@ public record TableConfigs(
         problems.add(ambiguous(place, written, found));
       }
     }
-    List<String> everywhere = everywhere(entries);
+    Set<String> everywhere =
+        everywhere(entries).stream().map(Identifier::fold).collect(toCollection(TreeSet::new));
     return table -> new TableConfig.Columns(named.getOrDefault(table, List.of()), everywhere);
   }
 

@@ -58,7 +58,8 @@ public record Transfer(
               Param.MAX_PARALLEL_TABLES,
               Param.CUSTOM_SCHEMA_FILE_PATH,
               Param.EXCLUDE_COLUMNS,
-              Param.HASH_COLUMNS)
+              Param.HASH_COLUMNS,
+              Param.ALLOW_COLUMNS)
           .map(Param::key)
           .collect(toSet());
 

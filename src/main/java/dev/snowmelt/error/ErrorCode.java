@@ -18,7 +18,7 @@ public enum ErrorCode {
   SOURCE_MISSING(
       "A table that was copied cannot be seen: it was dropped, or the role lost its grant."),
   UNPROTECTED_COPY(
-      "A table looks like a renamed or cloned protected table, and lacks its protection."),
+      "A table or column looks like a protected one, and has no rule and no allowance of its own."),
   UNSUPPORTED_TYPE("A column has a type that Snowmelt does not know."),
   NO_KEY(
       "The write mode is `UPSERT` or `HISTORY`, and neither the schema file nor Snowflake names a key."),

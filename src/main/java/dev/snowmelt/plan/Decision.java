@@ -3,8 +3,9 @@ package dev.snowmelt.plan;
 import dev.snowmelt.error.ErrorInfo;
 import dev.snowmelt.state.Scope;
 import dev.snowmelt.state.TableState;
+import dev.snowmelt.table.Identifier;
 import dev.snowmelt.table.Layout;
-import dev.snowmelt.table.Protection;
+import dev.snowmelt.table.TableId;
 import java.util.List;
 import java.util.Optional;
 import org.jspecify.annotations.Nullable;
@@ -15,6 +16,9 @@ public sealed interface Decision {
   default Optional<ErrorInfo> failure() {
     if (this instanceof Refused refused) {
       return Optional.of(refused.error());
+    }
+    if (this instanceof Unprotected unprotected) {
+      return Optional.of(unprotected.error());
     }
     if (this instanceof BackingOff backingOff) {
       return Optional.of(backingOff.error());
@@ -28,16 +32,17 @@ public sealed interface Decision {
   /** A batch is due. */
   record Work(Layout layout, Scope scope, List<String> schemaChanges) implements Decision {}
 
+  /** A person must act first. */
+  record Refused(ErrorInfo error) implements Decision {}
+
   /**
-   * A person must act first.
+   * It may hold protected data, and has no rule for that.
    *
-   * @param inherited the protections that the table lacks, to be stored with it
+   * @param columns those that need a rule or an entry in {@code allow_columns}
+   * @param needsWhere whether it needs a {@code where}, if only an empty one
    */
-  record Refused(ErrorInfo error, List<Protection> inherited) implements Decision {
-    public Refused(ErrorInfo error) {
-      this(error, List.of());
-    }
-  }
+  record Unprotected(TableId table, List<Identifier> columns, boolean needsWhere, ErrorInfo error)
+      implements Decision {}
 
   /** It has failed too often to be tried now. */
   record BackingOff(ErrorInfo error) implements Decision {}

@@ -119,7 +119,7 @@ record DecisionRules(
       return Optional.of(FullCopyReason.RETENTION_EXPIRED);
     }
     if (state.needsFull() != null) {
-      return Optional.of(state.needsFull().reason());
+      return Optional.of(state.needsFull());
     }
     return last.exact() ? Optional.empty() : Optional.of(FullCopyReason.CHANGE_HISTORY_GAP);
   }

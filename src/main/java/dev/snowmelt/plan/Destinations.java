@@ -77,7 +77,11 @@ public final class Destinations {
   }
 
   private List<String> claim(TableId table) {
-    return List.of(dataset(table).id(), name(table).text().toLowerCase(Locale.ROOT));
+    return claim(dataset(table), name(table).text());
+  }
+
+  private static List<String> claim(DatasetName dataset, String name) {
+    return List.of(dataset.id(), name.toLowerCase(Locale.ROOT));
   }
 
   private Owner owner(TableId table) {
@@ -132,18 +136,47 @@ public final class Destinations {
     if (!listings.started(synced.dataset())) {
       return synced.kept();
     }
-    SortedMap<String, DestinationTable> listed =
-        listings.of(synced.dataset()).map(Destination.Dataset::tables).orElseGet(TreeMap::new);
-    String prefix = synced.layout().destination().with("snapshot_").text();
-    KeptRows kept = synced.kept().existing(name -> listed.containsKey(name.text()));
-    for (var found : listed.subMap(prefix, prefix + Character.MAX_VALUE).entrySet()) {
-      if (!found.getValue().ordinary()
-          && SNAPSHOT_SUFFIX.matcher(found.getKey().substring(prefix.length())).matches()
-          && kept.snapshots().size() < KeptRows.MAX_LISTED) {
-        kept = kept.plus(new TableName(found.getKey()));
-      }
-    }
-    return kept;
+    SortedMap<String, DestinationTable> listed = tablesIn(synced.dataset());
+    return synced
+        .kept()
+        .existing(name -> listed.containsKey(name.text()))
+        .plusListed(snapshots(synced.dataset(), synced.layout().destination()), synced.layout());
+  }
+
+  /** The snapshots of a destination that Snowmelt took, for whichever transfer, oldest first. */
+  public List<TableName> snapshots(DatasetName dataset, TableName destination) {
+    String prefix = destination.with("snapshot_").text();
+    return tablesIn(dataset).subMap(prefix, prefix + Character.MAX_VALUE).entrySet().stream()
+        .filter(found -> !found.getValue().ordinary())
+        .map(Map.Entry::getKey)
+        .filter(name -> SNAPSHOT_SUFFIX.matcher(name.substring(prefix.length())).matches())
+        .map(TableName::new)
+        .toList();
+  }
+
+  private SortedMap<String, DestinationTable> tablesIn(DatasetName dataset) {
+    return listings.of(dataset).map(Destination.Dataset::tables).orElseGet(TreeMap::new);
+  }
+
+  /** The tables in a dataset that this transfer has written, or is about to take over. */
+  List<TableName> ownTables(DatasetName dataset) {
+    String label = Owner.label(context.transfer().id());
+    return listings.ifReadable(dataset).stream()
+        .flatMap(listed -> listed.tables().entrySet().stream())
+        .filter(found -> found.getValue().ordinary())
+        .filter(
+            found ->
+                claims.containsKey(claim(dataset, found.getKey()))
+                    || Optional.ofNullable(found.getValue().owner())
+                        .filter(owner -> owner.transfer().equals(label))
+                        .isPresent())
+        .map(found -> new TableName(found.getKey()))
+        .toList();
+  }
+
+  /** Whether the table has a destination with this transfer's labels. They outlast its state. */
+  boolean wasCopied(TableId table) {
+    return listed(table).map(DestinationTable::owner).equals(Optional.of(owner(table)));
   }
 
   /** Why this transfer may not write to what has the table's name, if it may not. */

@@ -16,7 +16,6 @@ import dev.snowmelt.spi.Source;
 import dev.snowmelt.spi.TableStates;
 import dev.snowmelt.state.Batch;
 import dev.snowmelt.state.BatchLocations;
-import dev.snowmelt.state.FullCopyRequest;
 import dev.snowmelt.state.LastFailure;
 import dev.snowmelt.state.PendingRun;
 import dev.snowmelt.state.Scope;
@@ -56,7 +55,7 @@ public final class Planner {
   private final Transfer transfer;
   private final Survey survey;
   private final Destinations destinations;
-  private final ProtectionRules protections;
+  private final ProtectionGuard guard;
   private final Map<String, Lazy<Destination.Access>> workDatasets = new ConcurrentHashMap<>();
 
   public Planner(CallContext context, Survey survey, TableStates states) {
@@ -64,7 +63,7 @@ public final class Planner {
     this.transfer = context.transfer();
     this.survey = survey;
     this.destinations = survey.destinations();
-    this.protections = new ProtectionRules(context, survey, states);
+    this.guard = new ProtectionGuard(context, survey, states);
   }
 
   /** The decision, if it takes no request of its own: the table is paused, absent or idle. */
@@ -106,7 +105,8 @@ public final class Planner {
       TableState state, SyncedTable synced, List<SourceColumn> columns, boolean intact) {
     Layout layout = layout(state, columns, synced.layout().writeMode().key());
     return Optional.of(rules(state, layout, columns, intact).decide())
-        .filter(Decision.Unchanged.class::isInstance);
+        .filter(Decision.Unchanged.class::isInstance)
+        .filter(unchanged -> guard.check(state, layout, columns).isEmpty());
   }
 
   private Decision absent(TableState state) {
@@ -126,9 +126,7 @@ public final class Planner {
               ? null
               : sourceMissing(state.synced().watermark().source(), absence));
     }
-    boolean expired =
-        age.compareTo(ABSENT_STATE_LASTS) >= 0
-            || (state.synced() == null && state.inherited().isEmpty());
+    boolean expired = age.compareTo(ABSENT_STATE_LASTS) >= 0 || state.synced() == null;
     return expired && !needsState(survey.config(table))
         ? new Decision.Expired()
         : new Decision.Absent(absence, null);
@@ -189,10 +187,10 @@ public final class Planner {
     } catch (UnmappableException e) {
       return new Decision.Refused(ErrorInfo.of(e));
     }
-    return destinations
-        .refusal(table, destination)
-        .<Decision>map(Decision.Refused::new)
-        .or(() -> protections.check(state, layout, columns))
+    return guard
+        .check(state, layout, columns)
+        .map(Decision.class::cast)
+        .or(() -> destinations.refusal(table, destination).map(Decision.Refused::new))
         .orElseGet(() -> unlessBackingOff(state, rules(state, layout, columns, intact).decide()));
   }
 
@@ -250,10 +248,10 @@ public final class Planner {
 
   /** The states of the tables that a run asks to have copied in full, with that request added. */
   public List<TableState> withFullCopies(PendingRun run, Function<TableId, TableState> states) {
-    var request = new FullCopyRequest(FullCopyReason.REQUESTED, !run.tables().isEmpty());
+
     return run.fullToNote()
         ? Selection.namedIfKnown(run.tables()).of(survey.matched()).stream()
-            .map(table -> states.apply(table).needingFull(request))
+            .map(table -> states.apply(table).needingFull(FullCopyReason.REQUESTED))
             .toList()
         : List.of();
   }
@@ -263,7 +261,8 @@ public final class Planner {
     TableId table = batch.table();
     if (batch.step() instanceof Step.Starting
         || !transfer.includes(table)
-        || !batch.locations().dataset().equals(destinations.dataset(table))) {
+        || !batch.locations().dataset().equals(destinations.dataset(table))
+        || guard.check(state, batch.layout(), List.of()).isPresent()) {
       return false;
     }
     if (batch.configDigest() != null) {
@@ -309,8 +308,7 @@ public final class Planner {
                 layout,
                 destinations.existing(synced)))
         .withFailure(null)
-        .withAbsence(null)
-        .withInherited(List.of());
+        .withAbsence(null);
   }
 
   /** The batch for a decision, after every check that can refuse it for free. */

@@ -203,6 +203,15 @@ public final class Survey implements AutoCloseable {
     return columns.of(listed(table).orElseThrow().table()).list();
   }
 
+  /** A table's columns as far as they are known without a request: as listed, or else as stored. */
+  Optional<List<SourceColumn>> knownColumns(TableState state) {
+    return columns
+        .known(state.table())
+        .map(Source.Columns::list)
+        .filter(list -> !list.isEmpty())
+        .or(() -> Optional.ofNullable(state.synced()).map(synced -> synced.layout().allSources()));
+  }
+
   /** The table's comments, if its columns have been read. */
   public Optional<Comments> comments(TableId table) {
     return columns

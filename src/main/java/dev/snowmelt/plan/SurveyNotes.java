@@ -9,7 +9,6 @@ import dev.snowmelt.config.NamePatterns;
 import dev.snowmelt.config.Schemas;
 import dev.snowmelt.config.Transfer;
 import dev.snowmelt.report.Finding;
-import dev.snowmelt.spi.Source;
 import dev.snowmelt.spi.TableStates;
 import dev.snowmelt.table.Identifier;
 import dev.snowmelt.table.SourceColumn;
@@ -23,6 +22,7 @@ import java.util.Map;
 import java.util.Objects;
 import java.util.Optional;
 import java.util.Set;
+import java.util.TreeMap;
 import java.util.TreeSet;
 import org.apache.commons.lang3.StringUtils;
 
@@ -106,41 +106,30 @@ public final class SurveyNotes {
               + list(unbuilt));
     }
     List<String> everywhere = transfer.tableConfigs().protectedEverywhere();
-    Optional<Set<String>> columns =
+    Optional<Map<String, Identifier>> columns =
         everywhere.isEmpty() ? Optional.empty() : columnNames(survey, states);
     columns.ifPresent(
         names ->
             everywhere.stream()
-                .filter(
-                    name ->
-                        !names.contains(name)
-                            && names.stream().noneMatch(new Identifier(name)::resembles))
+                .filter(name -> !names.containsKey(Identifier.fold(name)))
                 .limit(MAX_PATTERNS)
                 .map(
                     name ->
                         "*.%s matches no column of any table.%s"
-                            .formatted(name, Spelling.hint(name, names)))
+                            .formatted(name, Spelling.hint(name, names.values())))
                 .forEach(notes::add));
     return notes;
   }
 
-  /** The names of all columns, as read or as stored. Empty if some table's are not known. */
-  private static Optional<Set<String>> columnNames(Survey survey, TableStates states) {
-    Set<String> names = new TreeSet<>(String.CASE_INSENSITIVE_ORDER);
+  /** The names of all columns, by their folded form. Empty if some table's are not known. */
+  private static Optional<Map<String, Identifier>> columnNames(Survey survey, TableStates states) {
+    Map<String, Identifier> names = new TreeMap<>();
     for (TableId table : survey.matched()) {
-      Optional<List<SourceColumn>> columns =
-          survey
-              .columnCatalog()
-              .known(table)
-              .map(Source.Columns::list)
-              .or(
-                  () ->
-                      Optional.ofNullable(states.of(table).synced())
-                          .map(synced -> synced.layout().allSources()));
+      Optional<List<SourceColumn>> columns = survey.knownColumns(states.of(table));
       if (columns.isEmpty() && !survey.config(table).overlay().paused()) {
         return Optional.empty();
       }
-      columns.orElse(List.of()).forEach(column -> names.add(column.name().text()));
+      columns.orElse(List.of()).forEach(column -> names.put(column.name().folded(), column.name()));
     }
     return Optional.of(names);
   }

@@ -42,6 +42,10 @@ final class UnbuiltEntries {
         .forEach(schema -> schemas.add(schema.text()));
   }
 
+  List<Overlay> entries() {
+    return entries;
+  }
+
   List<String> names() {
     return entries.stream().map(Overlay::tableText).toList();
   }

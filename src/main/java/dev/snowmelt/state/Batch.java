@@ -1,6 +1,7 @@
 package dev.snowmelt.state;
 
 import dev.snowmelt.config.GcsPath;
+import dev.snowmelt.table.FullCopyReason;
 import dev.snowmelt.table.Layout;
 import dev.snowmelt.table.TableId;
 import java.time.Instant;
@@ -27,7 +28,7 @@ public record Batch(
     Watermark end,
     Layout layout,
     Scope scope,
-    @Nullable FullCopyRequest fulfils,
+    @Nullable FullCopyReason fulfils,
     List<String> schemaChanges,
     Step step) {
   public static final Pattern ID = Pattern.compile("[0-9a-f]{32}");

@@ -1,17 +1,12 @@
 package dev.snowmelt.state;
 
-import static java.util.stream.Collectors.toSet;
-
-import com.google.common.collect.Maps;
 import dev.snowmelt.table.Layout;
-import dev.snowmelt.table.Protection;
-import dev.snowmelt.table.TableId;
 import dev.snowmelt.table.TableName;
 import java.util.List;
 import java.util.Optional;
-import java.util.Set;
 import java.util.function.Predicate;
 import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
 
 /**
  * Where a destination's earlier rows are kept.
@@ -25,7 +20,7 @@ public record KeptRows(
   public static final KeptRows NONE = new KeptRows(List.of(), List.of(), List.of());
 
   /** Bounds the size of the table's document. */
-  public static final int MAX_LISTED = 200;
+  private static final int MAX_LISTED = 200;
 
   public KeptRows {
     snapshots = latest(snapshots);
@@ -38,8 +33,27 @@ public record KeptRows(
     return distinct.subList(Math.max(0, distinct.size() - MAX_LISTED), distinct.size());
   }
 
-  public KeptRows plus(TableName snapshot) {
-    return new KeptRows(concat(snapshots, List.of(snapshot)), laterRules, unprotected);
+  /** With a snapshot of the destination, which holds whatever clear values that held. */
+  public KeptRows plus(TableName snapshot, TableName destination) {
+    List<TableName> added = List.of(snapshot);
+    return new KeptRows(
+        concat(snapshots, added),
+        laterRules,
+        unprotected.contains(destination) ? concat(unprotected, added) : unprotected);
+  }
+
+  /**
+   * With the snapshots that a dataset lists. Nothing says under which rules an unrecorded one was
+   * taken, so it may predate all of today's.
+   */
+  public KeptRows plusListed(List<TableName> listed, Layout today) {
+    List<TableName> unrecorded =
+        listed.stream()
+            .filter(name -> !snapshots.contains(name))
+            .limit(MAX_LISTED - snapshots.size())
+            .toList();
+    return new KeptRows(concat(unrecorded, snapshots), laterRules, unprotected)
+        .writtenUnder(null, unrecorded, today);
   }
 
   /** Without the tables that have been deleted. */
@@ -50,28 +64,33 @@ public record KeptRows(
         unprotected.stream().filter(exists).toList());
   }
 
-  /** After a table has gone from one layout to another, which may withhold more. */
-  public KeptRows after(TableId table, Layout before, Layout now) {
-    Set<String> copied = before.sourceNames().stream().map(Protection::fold).collect(toSet());
-    Protection wanted = Protection.of(table, now);
-    List<String> added =
-        new Protection(table, Maps.filterKeys(wanted.columns(), copied::contains), wanted.filter())
-            .beyond(Protection.of(table, before));
-    if (added.isEmpty()) {
-      return this;
-    }
-    boolean versions =
-        before.writeMode().versioned()
-            && now.writeMode().versioned()
-            && before.destination().equals(now.destination());
-    List<TableName> holders = concat(snapshots, versions ? List.of(now.destination()) : List.of());
-    return new KeptRows(snapshots, concat(laterRules, added), concat(unprotected, holders));
+  /**
+   * Records that these tables hold rows from an earlier layout, if today's withholds more.
+   *
+   * @param earlier null if it is not known
+   */
+  public KeptRows writtenUnder(@Nullable Layout earlier, List<TableName> tables, Layout today) {
+    List<String> added = tables.isEmpty() ? List.of() : today.withheldSince(earlier);
+    return added.isEmpty()
+        ? this
+        : new KeptRows(snapshots, concat(laterRules, added), concat(unprotected, tables));
+  }
+
+  /** After the destination has gone from one layout to another, which may withhold more. */
+  public KeptRows after(Layout earlier, Layout today) {
+    boolean renamed = !earlier.destination().equals(today.destination());
+    boolean rowsStay =
+        renamed || (earlier.writeMode().versioned() && today.writeMode().versioned());
+    return rowsStay
+        ? writtenUnder(earlier, concat(snapshots, List.of(earlier.destination())), today)
+        : existing(name -> !name.equals(today.destination()))
+            .writtenUnder(earlier, snapshots, today);
   }
 
   /** What a user must do for the added protections to hold everywhere. */
   public Optional<String> warning() {
     return Optional.of(
-            "Rows from before %s are still in %s, with their clear values. Drop those snapshots; in a HISTORY table, delete or update the earlier versions."
+            "Rows from before %s may still be in %s, with their clear values. Drop those snapshots or tables; in a HISTORY table, delete or update the earlier versions."
                 .formatted(String.join(", ", laterRules), unprotected))
         .filter(text -> !unprotected.isEmpty());
   }

@@ -1,12 +1,11 @@
 package dev.snowmelt.state;
 
-import dev.snowmelt.table.Protection;
+import dev.snowmelt.table.FullCopyReason;
 import dev.snowmelt.table.TableId;
 import dev.snowmelt.table.TableName;
 import dev.snowmelt.table.WriteMode;
 import java.time.Duration;
 import java.time.Instant;
-import java.util.List;
 import java.util.Optional;
 import java.util.Set;
 import org.jspecify.annotations.Nullable;
@@ -16,19 +15,16 @@ import org.jspecify.annotations.Nullable;
  *
  * @param synced null until a batch has committed
  * @param absence null while the table is in the source and the patterns
- * @param inherited the protections of the tables that this one looks like a copy of. They are
- *     stored, so that forgetting the original does not let the copy through
  */
 public record TableState(
     TableId table,
     @Nullable SyncedTable synced,
     @Nullable Batch batch,
-    @Nullable FullCopyRequest needsFull,
+    @Nullable FullCopyReason needsFull,
     Preparation preparation,
     @Nullable LastFailure failure,
     VerificationState verification,
-    @Nullable Absence absence,
-    List<Protection> inherited) {
+    @Nullable Absence absence) {
   /**
    * What batches that have not committed did to the destination.
    *
@@ -53,11 +49,11 @@ public record TableState(
 
   public static TableState blank(TableId table) {
     return new TableState(
-        table, null, null, null, Preparation.NONE, null, VerificationState.NONE, null, List.of());
+        table, null, null, null, Preparation.NONE, null, VerificationState.NONE, null);
   }
 
   public boolean fullCopyRequested() {
-    return needsFull != null && needsFull.byCaller();
+    return needsFull == FullCopyReason.REQUESTED;
   }
 
   /**
@@ -84,50 +80,44 @@ public record TableState(
    * With a full copy due. That ends any wait after failures, and never weakens a caller's request.
    * A batch that is already under way does not meet a caller's new request.
    */
-  public TableState needingFull(FullCopyRequest request) {
-    boolean stronger = needsFull != null && needsFull.byCaller() && !request.named();
-    return withNeedsFull(stronger ? needsFull : request)
+  public TableState needingFull(FullCopyReason reason) {
+    return withNeedsFull(fullCopyRequested() ? needsFull : reason)
         .withFailure(null)
-        .withBatch(batch != null && request.byCaller() ? batch.fulfillingNothing() : batch);
+        .withBatch(
+            batch != null && reason == FullCopyReason.REQUESTED
+                ? batch.fulfillingNothing()
+                : batch);
   }
 
   public TableState withSynced(@Nullable SyncedTable value) {
     return new TableState(
-        table, value, batch, needsFull, preparation, failure, verification, absence, inherited);
+        table, value, batch, needsFull, preparation, failure, verification, absence);
   }
 
   public TableState withBatch(@Nullable Batch value) {
     return new TableState(
-        table, synced, value, needsFull, preparation, failure, verification, absence, inherited);
+        table, synced, value, needsFull, preparation, failure, verification, absence);
   }
 
-  public TableState withNeedsFull(@Nullable FullCopyRequest value) {
-    return new TableState(
-        table, synced, batch, value, preparation, failure, verification, absence, inherited);
+  public TableState withNeedsFull(@Nullable FullCopyReason value) {
+    return new TableState(table, synced, batch, value, preparation, failure, verification, absence);
   }
 
   public TableState withPreparation(Preparation value) {
-    return new TableState(
-        table, synced, batch, needsFull, value, failure, verification, absence, inherited);
+    return new TableState(table, synced, batch, needsFull, value, failure, verification, absence);
   }
 
   public TableState withFailure(@Nullable LastFailure value) {
     return new TableState(
-        table, synced, batch, needsFull, preparation, value, verification, absence, inherited);
+        table, synced, batch, needsFull, preparation, value, verification, absence);
   }
 
   public TableState withVerification(VerificationState value) {
-    return new TableState(
-        table, synced, batch, needsFull, preparation, failure, value, absence, inherited);
+    return new TableState(table, synced, batch, needsFull, preparation, failure, value, absence);
   }
 
   public TableState withAbsence(@Nullable Absence value) {
     return new TableState(
-        table, synced, batch, needsFull, preparation, failure, verification, value, inherited);
-  }
-
-  public TableState withInherited(List<Protection> value) {
-    return new TableState(
-        table, synced, batch, needsFull, preparation, failure, verification, absence, value);
+        table, synced, batch, needsFull, preparation, failure, verification, value);
   }
 }

@@ -7,6 +7,7 @@ import java.util.Collection;
 import java.util.List;
 import java.util.Locale;
 import java.util.regex.Pattern;
+import org.apache.commons.lang3.StringUtils;
 
 /** A Snowflake name, spelled exactly as Snowflake stores it. */
 public record Identifier(@JsonValue String text) implements Comparable<Identifier> {
@@ -37,6 +38,19 @@ public record Identifier(@JsonValue String text) implements Comparable<Identifie
     return text.equalsIgnoreCase(written)
         || Normalizer.normalize(text, Normalizer.Form.NFC)
             .equalsIgnoreCase(Normalizer.normalize(written, Normalizer.Form.NFC));
+  }
+
+  /**
+   * Equal for names that are alike: the same but for case, spaces, dashes and underscores. Rules
+   * that protect columns compare names this way.
+   */
+  public static String fold(String name) {
+    return ColumnName.fold(
+        StringUtils.replaceChars(Normalizer.normalize(name, Normalizer.Form.NFC), " -_", ""));
+  }
+
+  public String folded() {
+    return fold(text);
   }
 
   public String sql() {

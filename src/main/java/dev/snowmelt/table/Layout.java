@@ -118,6 +118,35 @@ public record Layout(
     return allSources().stream().map(SourceColumn::name).collect(toSet());
   }
 
+  /**
+   * What this layout withholds and an earlier one let through, one phrase each.
+   *
+   * @param earlier null if it is not known, and so may have let everything through
+   */
+  public List<String> withheldSince(@Nullable Layout earlier) {
+    Optional<Layout> known = Optional.ofNullable(earlier);
+    List<String> phrases = new ArrayList<>();
+    excluded.stream()
+        .map(SourceColumn::name)
+        .filter(name -> known.map(was -> was.column(name).isPresent()).orElse(true))
+        .forEach(name -> phrases.add("the excluded column " + name));
+    columns().stream()
+        .filter(Column::hashed)
+        .map(column -> column.source().name())
+        .filter(name -> known.map(was -> was.copiesInTheClear(name)).orElse(true))
+        .forEach(name -> phrases.add("the hashed column " + name));
+    projection.filter().stream()
+        .filter(rule -> known.map(was -> !was.projection.filter().contains(rule)).orElse(true))
+        .map(rule -> "the filter on " + rule.column())
+        .distinct()
+        .forEach(phrases::add);
+    return phrases;
+  }
+
+  private boolean copiesInTheClear(Identifier source) {
+    return column(source).filter(column -> !column.hashed()).isPresent();
+  }
+
   /** The columns whose name in BigQuery is not Snowflake's. */
   public Map<String, String> renamed() {
     Map<String, String> renamed = new LinkedHashMap<>();

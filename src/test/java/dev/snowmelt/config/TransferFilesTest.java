@@ -89,9 +89,16 @@ class TransferFilesTest {
     assertThat(transfer.tableConfigs().overlays())
         .containsExactly(
             new Overlay(
-                null, "orders", "commandes_passées", null, List.of(key, day), List.of(), false),
+                null,
+                "orders",
+                "commandes_passées",
+                null,
+                List.of(key, day),
+                List.of(),
+                false,
+                false),
             new Overlay(
-                null, "lineitem", null, WriteMode.Kind.MIRROR, List.of(), List.of(), false));
+                null, "lineitem", null, WriteMode.Kind.MIRROR, List.of(), List.of(), false, false));
   }
 
   @ParameterizedTest

@@ -124,7 +124,7 @@ class HashTest extends Scenario {
 
     source("ALTER TABLE t RENAME COLUMN email TO mail");
 
-    call().failed("T", "INVALID_CONFIG", "may have been renamed", "hash_columns");
+    call().failed("T", "UNPROTECTED_COPY", "EMAIL, renamed", "hash_columns");
   }
 
   @Test
@@ -223,6 +223,19 @@ class HashTest extends Scenario {
 
     assertThat(run("action", "check").findings("WARNING")).contains("hashed column V", "HISTORY");
     assertVerified();
+  }
+
+  @Test
+  void theWarningFollowsAHistorysVersionsIntoItsSnapshot() {
+    start("write_mode", "HISTORY");
+    hashing("T.V", "write_mode", "HISTORY");
+    run();
+    hashing("T.V", "write_mode", "MIRROR");
+
+    JsonNode entry = run().table("T");
+
+    assertThat(entry.path("notes").toString())
+        .contains("[" + entry.path("preservedAs").asText() + "]");
   }
 
   @Test

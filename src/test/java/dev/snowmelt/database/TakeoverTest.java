@@ -7,6 +7,7 @@ import dev.snowmelt.Scenario;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.util.HashMap;
+import java.util.List;
 import java.util.Map;
 import org.junit.jupiter.api.Test;
 
@@ -48,6 +49,22 @@ class TakeoverTest extends Scenario {
     assertThat(resource("T").at("/labels/snowmelt_transfer").asText()).isEqualTo(id);
     configure("type_mapping", "NATIVE");
     run().moved("T", "UNCHANGED");
+  }
+
+  @Test
+  void aRuleNamesTheSnapshotsFromBeforeAndFromTheTakeover() throws IOException {
+    source("CREATE TABLE t AS SELECT 1 id, '123-45' ssn");
+    destination("CREATE TABLE DS.T AS SELECT '123-45' AS SSN");
+    runEarlierTransfer("replace_existing_tables", true);
+    deleteEarlierFile();
+    configure("replace_existing_tables", true, "exclude_columns", List.of("*.SSN"));
+
+    String notes = run().table("T").path("notes").toString();
+
+    assertThat(bigQuery.tableIds(id))
+        .filteredOn(name -> !name.equals("T"))
+        .hasSize(2)
+        .allMatch(notes::contains);
   }
 
   @Test

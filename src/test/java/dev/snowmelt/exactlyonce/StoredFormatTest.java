@@ -124,6 +124,10 @@ class StoredFormatTest extends Scenario {
   }
 
   private void assertRewrittenAlike(JsonNode samples) {
+    // Protection is judged by the configuration alone, so what these two held is not needed.
+    for (String obsolete : List.of("inherited", "named")) {
+      samples.findParents(obsolete).forEach(parent -> ((ObjectNode) parent).remove(obsolete));
+    }
     samples.forEachEntry(
         (path, sample) -> assertThat(written(path)).as(path).isEqualTo(comparable(fields(sample))));
   }
@@ -187,7 +191,6 @@ class StoredFormatTest extends Scenario {
   void tablesAreReadAndWrittenBackAlike() throws IOException {
     JsonNode samples = samples("v2/tables.json");
     put(samples);
-
     rewriteTables();
 
     assertRewrittenAlike(samples);

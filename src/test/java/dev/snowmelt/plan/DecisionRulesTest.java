@@ -8,7 +8,6 @@ import dev.snowmelt.config.ConfigStore;
 import dev.snowmelt.config.Transfer;
 import dev.snowmelt.config.TransferFiles;
 import dev.snowmelt.error.ErrorCode;
-import dev.snowmelt.state.FullCopyRequest;
 import dev.snowmelt.state.KeptRows;
 import dev.snowmelt.state.SyncedTable;
 import dev.snowmelt.state.TableState;
@@ -155,10 +154,10 @@ class DecisionRulesTest {
   private static TableState state(Predicate<String> is) {
     TableState state = TableState.blank(TABLE);
     if (is.test("full requested")) {
-      state = state.needingFull(new FullCopyRequest(FullCopyReason.REQUESTED, false));
+      state = state.needingFull(FullCopyReason.REQUESTED);
     }
     if (is.test("repair due")) {
-      state = state.needingFull(new FullCopyRequest(FullCopyReason.DESTINATION_CHANGED, false));
+      state = state.needingFull(FullCopyReason.DESTINATION_CHANGED);
     }
     var source =
         new SourceTable(
@@ -182,6 +181,7 @@ class DecisionRulesTest {
             TABLE,
             transfer.tableConfigs().defaults(),
             Overlay.NONE,
+            TableConfig.Columns.NONE,
             TableConfig.Columns.NONE,
             TableConfig.Columns.NONE)
         .layout(new TableName("T"), columns, List.of(), null);

@@ -6,6 +6,7 @@ import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.node.ObjectNode;
 import dev.snowmelt.Answer;
 import dev.snowmelt.Scenario;
+import java.time.Duration;
 import java.util.List;
 import java.util.Map;
 import java.util.stream.Stream;
@@ -23,10 +24,10 @@ class ProtectedCopyTest extends Scenario {
 
   /** The ways to protect a table, each with the words by which an error names it. */
   enum Rule {
-    EXCLUDED("the excluded column SSN"),
-    HASHED("the hashed column SSN"),
-    TAGGED("the tagged column SSN"),
-    FILTERED("the filter on REGION");
+    EXCLUDED("named like the protected column T.ssn"),
+    HASHED("named like the protected column T.ssn"),
+    TAGGED("has a policy tag in T"),
+    FILTERED("which has a filter");
 
     private final String words;
 
@@ -70,38 +71,102 @@ class ProtectedCopyTest extends Scenario {
 
   @ParameterizedTest
   @EnumSource
-  void aCloneACopyAndAViewStopUntilACallNamesThem(Rule rule) {
+  void aCloneACopyAndAViewStopWhateverIsAsked(Rule rule) {
     startProtected(rule);
     source(
         "CREATE TABLE cloned CLONE t",
         "CREATE TABLE wider AS SELECT ssn, 5 n, region, id FROM t",
-        "CREATE VIEW viewed AS SELECT * FROM t");
+        "CREATE VIEW viewed AS SELECT ssn AS \"s_s n\", region FROM t");
+    List<String> copies = List.of("CLONED", "WIDER", "VIEWED");
 
-    for (Answer answer : List.of(call("action", "plan"), call(), call("full", true), call())) {
-      for (String copy : List.of("CLONED", "WIDER", "VIEWED")) {
-        answer.failed(copy, "UNPROTECTED_COPY", rule.words, "\"full\": true");
-      }
+    for (Answer answer :
+        List.of(call("action", "plan"), call(), call("full", true, "tables", copies), call())) {
+      copies.forEach(copy -> answer.failed(copy, "UNPROTECTED_COPY", rule.words));
     }
     assertThat(bigQuery.tableIds(id)).containsExactly("T");
-
-    run("tables", List.of("CLONED"), "full", true);
-    assertThat(rows("CLONED")).contains("2|US|678-90");
-    call().failed("WIDER", "UNPROTECTED_COPY");
   }
 
   @ParameterizedTest
-  @EnumSource
+  @EnumSource(names = {"TAGGED", "FILTERED"})
   void aRenamedTableStaysStoppedAfterItsOriginalIsForgotten(Rule rule) {
     startProtected(rule);
     source("ALTER TABLE t RENAME TO people");
     call().failed("PEOPLE", "UNPROTECTED_COPY", rule.words);
 
-    run("action", "forget", "tables", List.of("T"));
-    configure();
-
-    call().failed("PEOPLE", "UNPROTECTED_COPY", rule.words);
-    assertThat(call("action", "check").findings("ERROR")).contains("PEOPLE looks like T");
+    loseState();
+    source("ALTER TABLE people RENAME TO persons");
+    call().failed("PERSONS", "UNPROTECTED_COPY", rule.words);
     assertThat(bigQuery.tableIds(id)).containsExactly("T");
+  }
+
+  @Test
+  void planAndCheckGiveTheLinesThatLetEveryTableThrough() {
+    create();
+    source("CREATE TABLE a CLONE t", "CREATE TABLE b AS SELECT 1 ssn", "CREATE TABLE c(ssn INT)");
+    String filter = FILTER.formatted("t");
+    configure(
+        "exclude_columns",
+        List.of("T.SSN"),
+        "allow_columns",
+        List.of("C.SSN"),
+        "custom_schema_file_path",
+        schemaFile(filter));
+    String[] lines = {
+      "\"allow_columns\": [\"C.SSN\", \"A.SSN\", \"B.SSN\"]",
+      "{\"originalName\": \"A\", \"where\": []}"
+    };
+    assertThat(call("action", "plan").notes()).contains(lines);
+    assertThat(call("action", "check").findings("WARNING")).contains(lines);
+
+    configure(
+        "exclude_columns",
+        List.of("T.SSN"),
+        "allow_columns",
+        List.of("*.ssn", "GONE.SSN"),
+        "custom_schema_file_path",
+        schemaFile(filter, lines[1]));
+    run();
+    assertThat(rows("A")).contains("2|US|678-90");
+    assertThat(rows("T")).as("a rule wins over an allowance").containsExactly("1|EU");
+  }
+
+  @ParameterizedTest
+  @EnumSource(names = {"EXCLUDED", "HASHED", "FILTERED"})
+  void aTableThatWasCopiedBeforeTheRuleStopsEvenWhileItIsIdle(Rule rule) {
+    create();
+    source("CREATE TABLE backup CLONE t");
+    configure();
+    run();
+
+    protect(rule, "t");
+    call().failed("BACKUP", "UNPROTECTED_COPY", rule.words);
+  }
+
+  @Test
+  void aBatchThatWasUnderWayBeforeTheRuleIsDropped() {
+    create();
+    source("CREATE TABLE backup CLONE t");
+    configure();
+    sandbox.traffic().setLatency(Duration.ZERO, Duration.ofSeconds(3));
+    try {
+      call("maxSeconds", 2).is(202);
+    } finally {
+      sandbox.traffic().setLatency(Duration.ZERO, Duration.ZERO);
+    }
+
+    protect(Rule.EXCLUDED, "t");
+    call().failed("BACKUP", "UNPROTECTED_COPY");
+    assertThat(bigQuery.tableIds(id)).containsExactly("T");
+  }
+
+  @Test
+  void aProtectedColumnThatIsRenamedStopsItsTableWhateverIsAsked() {
+    startProtected(Rule.EXCLUDED);
+    source("ALTER TABLE t RENAME COLUMN ssn TO social");
+    call("full", true, "tables", List.of("T")).failed("T", "UNPROTECTED_COPY", "SOCIAL", "renamed");
+
+    source("ALTER TABLE t ADD COLUMN ssn VARCHAR");
+    call("full", true, "tables", List.of("T")).failed("T", "UNPROTECTED_COPY", "SOCIAL", "renamed");
   }
 
   @ParameterizedTest
@@ -121,11 +186,11 @@ class ProtectedCopyTest extends Scenario {
   }
 
   @ParameterizedTest
-  @EnumSource
+  @EnumSource(names = {"EXCLUDED", "HASHED", "FILTERED"})
   void aSwapDoesNotCarryTheRowsToAnUnprotectedDestination(Rule rule) {
     startProtected(rule);
-    source("CREATE TABLE staging" + COLUMNS);
-    run("tables", List.of("STAGING"), "full", true);
+    source("CREATE TABLE staging(other INT)");
+    run();
 
     source("ALTER TABLE t SWAP WITH staging");
 
@@ -146,14 +211,6 @@ class ProtectedCopyTest extends Scenario {
     configure("exclude_columns", List.of("T.SSN"), "table_name_patterns", "t;t__dbt_backup");
 
     call().failed("t__dbt_backup", "UNPROTECTED_COPY", "SSN");
-  }
-
-  @Test
-  void aTableThatIsRenamedTogetherWithItsProtectedColumnStops() {
-    startProtected(Rule.EXCLUDED);
-    source("ALTER TABLE t RENAME COLUMN ssn TO social", "ALTER TABLE t RENAME TO people");
-
-    call().failed("PEOPLE", "UNPROTECTED_COPY", "SOCIAL");
   }
 
   @Test
@@ -186,9 +243,9 @@ class ProtectedCopyTest extends Scenario {
   @EnumSource(names = {"EXCLUDED", "HASHED", "FILTERED"})
   void aNewTableThatDiffersOnlyInCaseDoesNotTakeTheRuleAway(Rule rule) {
     startProtected(rule);
-    source("CREATE TABLE \"t\"" + COLUMNS);
+    source("CREATE TABLE \"t\"(a INT, b INT, c INT, region VARCHAR, ssn VARCHAR)");
 
-    call().failed("T", "INVALID_CONFIG", "differs only in case");
+    call().failed("T", "UNPROTECTED_COPY");
 
     assertThat(rows("T")).noneMatch(row -> row.contains("678-90"));
   }
@@ -198,16 +255,16 @@ class ProtectedCopyTest extends Scenario {
     startProtected(Rule.EXCLUDED);
     source("ALTER TABLE t ADD COLUMN \"ssn\" VARCHAR");
 
-    call().failed("T", "INVALID_CONFIG", "column SSN", "differs only in case");
+    call().failed("T", "UNPROTECTED_COPY", "column SSN");
   }
 
   @ParameterizedTest
   @ValueSource(strings = {"*.ssn", "*.*.SSN"})
-  void aRuleForEveryTableCoversClonesInAnyCase(String entry) {
+  void aRuleForEveryTableCoversEveryColumnThatIsAlike(String entry) {
     create();
     configure("exclude_columns", List.of(entry));
     run();
-    source("CREATE TABLE people AS SELECT id, region, ssn AS \"Ssn\" FROM t");
+    source("CREATE TABLE people AS SELECT id, region, ssn AS \"S-s_n\" FROM t");
 
     assertThat(run().notes()).isEmpty();
 
@@ -215,14 +272,18 @@ class ProtectedCopyTest extends Scenario {
   }
 
   @Test
-  void aRuleForEveryTableThatMatchesNoColumnIsNoted() {
+  void aRuleForEveryTableThatMatchesNoColumnStopsOnlyWhatItMayBeATypoFor() {
     create();
-    configure("exclude_columns", List.of("*.SNN"));
+    source("CREATE TABLE other(id INT)");
+    configure("exclude_columns", List.of("*.SNN", "*.PASSWORD"));
 
-    String note = "*.SNN matches no column of any table. Did you mean SSN?";
-    assertThat(run("action", "plan").notes()).contains(note);
-    assertThat(run("action", "check").findings("WARNING")).contains(note);
-    assertThat(run().notes()).contains(note);
+    Answer answer = call();
+    answer.failed("T", "UNPROTECTED_COPY", "SSN", "*.SNN");
+    answer.moved("OTHER", "FULL FIRST_RUN");
+    assertThat(answer.notes()).contains("*.PASSWORD matches no column of any table.");
+
+    source("ALTER TABLE other ADD COLUMN snn INT");
+    run().moved("T", "FULL FIRST_RUN");
   }
 
   @Test

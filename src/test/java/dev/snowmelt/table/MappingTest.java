@@ -148,10 +148,15 @@ class MappingTest {
   @Test
   void aRuleMatchesAnAccentHoweverItIsEncoded() {
     List<SourceColumn> columns = columns(List.of("ID", "PR\u00C9NOM"));
-    var decomposed = new TableConfig.Columns(List.of(), List.of("pre\u0301nom"));
+    var decomposed = new TableConfig.Columns(List.of(), Set.of(Identifier.fold("pre\u0301nom")));
     var rules =
         new TableConfig(
-            PLAIN.table(), PLAIN.defaults(), Overlay.NONE, decomposed, TableConfig.Columns.NONE);
+            PLAIN.table(),
+            PLAIN.defaults(),
+            Overlay.NONE,
+            decomposed,
+            TableConfig.Columns.NONE,
+            TableConfig.Columns.NONE);
 
     assertThat(rules.layout(DESTINATION, columns, List.of(), null).excluded())
         .containsExactly(columns.get(1));
@@ -175,12 +180,13 @@ class MappingTest {
             false,
             null);
     var where = new Overlay.Where("AT", Condition.Operator.FROM, List.of(written));
-    var entry = new Overlay(null, "T", null, null, List.of(), List.of(where), false);
+    var entry = new Overlay(null, "T", null, null, List.of(), List.of(where), false, false);
     var rules =
         new TableConfig(
             PLAIN.table(),
             PLAIN.defaults(),
             entry,
+            TableConfig.Columns.NONE,
             TableConfig.Columns.NONE,
             TableConfig.Columns.NONE);
 
@@ -221,8 +227,9 @@ class MappingTest {
     return new TableConfig(
         TableId.of(table),
         new TableConfig.Defaults(true, null, TypeMapping.DTS, false, Naming.SOURCE, null, () -> ""),
-        new Overlay(null, table, null, null, List.of(entries), List.of(), false),
-        new TableConfig.Columns(excluded, List.of()),
+        new Overlay(null, table, null, null, List.of(entries), List.of(), false, false),
+        new TableConfig.Columns(excluded, Set.of()),
+        TableConfig.Columns.NONE,
         TableConfig.Columns.NONE);
   }
 

@@ -109,6 +109,7 @@ public final class Check {
         context,
         survey.selected(),
         table -> gather(table.text(), () -> tables.findings(states.of(table))));
+    tables.waivers().forEach(line -> report.add(Finding.warning("protection", line, null)));
     gather("cost", tables::costs);
     SurveyNotes.unusedRules(transfer, survey, states)
         .forEach(note -> report.add(Finding.warning("configuration", note, null)));

@@ -1,10 +1,12 @@
 package dev.snowmelt.action.check;
 
+import dev.snowmelt.action.Staleness;
 import dev.snowmelt.config.Call;
 import dev.snowmelt.config.Transfer;
 import dev.snowmelt.error.TransferException;
 import dev.snowmelt.plan.Decision;
 import dev.snowmelt.plan.Planner;
+import dev.snowmelt.plan.ProtectionAdvice;
 import dev.snowmelt.plan.Survey;
 import dev.snowmelt.plan.SurveyNotes;
 import dev.snowmelt.report.Finding;
@@ -25,6 +27,8 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.Queue;
+import java.util.concurrent.ConcurrentLinkedQueue;
 import java.util.concurrent.ConcurrentSkipListMap;
 
 /** What {@code check} finds about single tables. */
@@ -35,6 +39,7 @@ final class TableCheck {
   private final Duration gap;
   private final CostEstimate costs;
   private final boolean ready;
+  private final Queue<Decision> decisions = new ConcurrentLinkedQueue<>();
   private final Map<TableId, Layout> layouts = new ConcurrentSkipListMap<>();
 
   /**
@@ -52,6 +57,11 @@ final class TableCheck {
   /** The estimated bills of the tables that were checked and not refused. */
   List<Finding> costs() {
     return costs.findings();
+  }
+
+  /** What to paste so that the tables that look like protected ones are copied as they are. */
+  List<String> waivers() {
+    return ProtectionAdvice.waivers(transfer, decisions);
   }
 
   /** The layouts of the tables that were checked and not refused. */
@@ -73,6 +83,7 @@ final class TableCheck {
     }
     List<Finding> found = new ArrayList<>();
     Decision decision = planner.decide(state);
+    decisions.add(decision);
     decision
         .failure()
         .ifPresent(error -> found.add(Finding.error(table.text(), error.message(), null)));
@@ -138,10 +149,7 @@ final class TableCheck {
         : survey
             .destinations()
             .existing(synced)
-            .after(
-                state.table(),
-                synced.layout(),
-                layouts.getOrDefault(state.table(), synced.layout()))
+            .after(synced.layout(), layouts.getOrDefault(state.table(), synced.layout()))
             .warning();
   }
 
@@ -207,8 +215,8 @@ final class TableCheck {
               "Change tracking is off, so every change costs a full copy.",
               alter + "CHANGE_TRACKING = TRUE;"));
     }
-    // An idle watermark may lag by a quarter of retention before a run moves it.
-    long days = gap.multipliedBy(4).dividedBy(3).toDays() + 1;
+    // Resume runs a table in time if the schedule is at most that much too rare.
+    long days = gap.minus(Staleness.EXPIRY_MARGIN).minusSeconds(1).toDays() + 1;
     if (source.retentionDays() < days) {
       found.add(
           Finding.warning(

@@ -236,7 +236,7 @@ final class Trial {
         batch,
         driver -> {
           driver.unload(session, rows);
-          return requireNonNull(driver.apply().effects());
+          return requireNonNull(driver.apply(List.of()).effects());
         });
   }
 
@@ -273,9 +273,14 @@ final class Trial {
             .toList();
     var defaults =
         new TableConfig.Defaults(true, mode, mapping, false, Naming.SOURCE, null, () -> "");
-    var overlay = new Overlay(null, table.text(), null, mode, partitioned, List.of(), false);
+    var overlay = new Overlay(null, table.text(), null, mode, partitioned, List.of(), false, false);
     return new TableConfig(
-            table, defaults, overlay, TableConfig.Columns.NONE, TableConfig.Columns.NONE)
+            table,
+            defaults,
+            overlay,
+            TableConfig.Columns.NONE,
+            TableConfig.Columns.NONE,
+            TableConfig.Columns.NONE)
         .layout(destination, columns, keyed ? List.of(columns.get(0).name()) : List.of(), null);
   }
 

@@ -7,6 +7,7 @@ import dev.snowmelt.action.TableScheduler;
 import dev.snowmelt.error.ErrorInfo;
 import dev.snowmelt.plan.Decision;
 import dev.snowmelt.plan.Planner;
+import dev.snowmelt.plan.ProtectionAdvice;
 import dev.snowmelt.plan.Selection;
 import dev.snowmelt.plan.Survey;
 import dev.snowmelt.plan.SurveyNotes;
@@ -26,6 +27,8 @@ import java.util.List;
 import java.util.Map;
 import java.util.Objects;
 import java.util.Optional;
+import java.util.Queue;
+import java.util.concurrent.ConcurrentLinkedQueue;
 
 /** The action {@code plan}: a run's decisions, with nothing started and nothing stored. */
 public final class Plan {
@@ -46,6 +49,7 @@ public final class Plan {
               planner
                   .withFullCopies(run, table -> requested.getOrDefault(table, states.of(table)))
                   .forEach(state -> requested.put(state.table(), state)));
+      Queue<Decision> decisions = new ConcurrentLinkedQueue<>();
       TableScheduler.each(
           context,
           survey.selected(),
@@ -53,16 +57,18 @@ public final class Plan {
             TableState state = requested.getOrDefault(table, states.of(table));
             try {
               context.deadline().check();
-              entry(planner, state).ifPresent(report::progress);
+              entry(planner, state, decisions).ifPresent(report::progress);
             } catch (RuntimeException e) {
               report.progress(TableReport.failed(state, ErrorInfo.of(e)));
             }
           });
+      ProtectionAdvice.waivers(context.transfer(), decisions).forEach(report::note);
     }
     report.complete();
   }
 
-  private static Optional<TableReport> entry(Planner planner, TableState state) {
+  private static Optional<TableReport> entry(
+      Planner planner, TableState state, Queue<Decision> decisions) {
     Optional<Decision> cheap = planner.decideCheaply(state);
     Batch unfinished = state.batch();
     if (cheap.isEmpty()
@@ -72,6 +78,7 @@ public final class Plan {
       return Optional.of(TableReport.of(state, RunState.SUCCEEDED));
     }
     Decision decision = cheap.orElseGet(() -> planner.decide(state));
+    decisions.add(decision);
     if (decision instanceof Decision.Work work) {
       return Optional.of(TableReport.of(planner.preflight(state, work), RunState.SUCCEEDED));
     }

@@ -7,6 +7,7 @@ import dev.snowmelt.error.ErrorCode;
 import dev.snowmelt.report.Reply;
 import dev.snowmelt.spi.CallContext;
 import dev.snowmelt.spi.StateStore;
+import dev.snowmelt.spi.TableStates;
 import dev.snowmelt.state.PendingRun;
 import dev.snowmelt.state.TransferState;
 import java.time.Instant;
@@ -23,20 +24,29 @@ import java.util.stream.Stream;
  *
  * @param runs those that this call is to work on
  * @param created whether this call added its run
+ * @param expiring whether a resume has tables to run before their changes expire
  * @param outcome present if the request has an id and has already ended
  */
-record Registration(List<PendingRun> runs, boolean created, Optional<Reply> outcome) {
+record Registration(
+    List<PendingRun> runs, boolean created, Optional<Reply> outcome, boolean expiring) {
   /** All pending runs are in one Firestore document. */
   private static final int MAX_PENDING = 200;
 
   private static final int MAX_NAME_CHARS = 450_000;
 
   static Registration make(CallContext context, Lease lease) {
+    boolean expiring =
+        context.call().action() == Call.Action.RESUME
+            && !Run.expiring(
+                    context,
+                    lease.stored(),
+                    TableStates.read(context.stateStore(), context.transfer().id()))
+                .isEmpty();
     var made = new AtomicReference<Registration>();
     lease.change(
         stored -> {
           Optional<StateStore.Request> earlier = earlierRequest(context, stored.now());
-          Registration registration = of(context.call(), stored, earlier);
+          Registration registration = of(context.call(), stored, earlier, expiring);
           made.set(registration);
           return registration.change(context.call(), lease, stored, earlier.isEmpty());
         });
@@ -62,14 +72,17 @@ record Registration(List<PendingRun> runs, boolean created, Optional<Reply> outc
   }
 
   private static Registration of(
-      Call call, StateStore.StoredTransfer stored, Optional<StateStore.Request> earlier) {
+      Call call,
+      StateStore.StoredTransfer stored,
+      Optional<StateStore.Request> earlier,
+      boolean expiring) {
     List<PendingRun> pending = stored.state().pending();
     Optional<Reply> outcome = earlier.map(StateStore.Request::outcome);
     if (outcome.isPresent()) {
-      return new Registration(List.of(), false, outcome);
+      return new Registration(List.of(), false, outcome, expiring);
     }
     if (call.action() == Call.Action.RESUME) {
-      return new Registration(pending, false, outcome);
+      return new Registration(pending, false, outcome, expiring);
     }
     PendingRun asked = PendingRun.of(call, stored.now());
     // A known request that is no longer pending was finished by another call, full copies and all.
@@ -83,12 +96,12 @@ record Registration(List<PendingRun> runs, boolean created, Optional<Reply> outc
     boolean askedAnew =
         known.filter(PendingRun::fullToNote).isPresent() && call.requestId() == null;
     return new Registration(
-        List.of(askedAnew ? asked : known.orElse(asked)), known.isEmpty(), outcome);
+        List.of(askedAnew ? asked : known.orElse(asked)), known.isEmpty(), outcome, false);
   }
 
   /** Whether there is nothing to take the lease for. */
   boolean idle(TransferState state) {
-    return outcome.isPresent() || (runs.isEmpty() && !state.batchesLeft());
+    return outcome.isPresent() || (runs.isEmpty() && !state.batchesLeft() && !expiring);
   }
 
   private Lease.Change change(

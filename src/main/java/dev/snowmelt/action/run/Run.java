@@ -6,6 +6,7 @@ import static java.util.stream.Collectors.toSet;
 import com.google.common.collect.Maps;
 import com.google.common.collect.Sets;
 import dev.snowmelt.action.ReportBuilder;
+import dev.snowmelt.action.Staleness;
 import dev.snowmelt.action.verify.Verification;
 import dev.snowmelt.batch.Housekeeping;
 import dev.snowmelt.config.Call;
@@ -20,7 +21,6 @@ import dev.snowmelt.spi.StateStore;
 import dev.snowmelt.spi.TableStates;
 import dev.snowmelt.state.Batch;
 import dev.snowmelt.state.Freshness;
-import dev.snowmelt.state.FullCopyRequest;
 import dev.snowmelt.state.PendingRun;
 import dev.snowmelt.state.TableState;
 import dev.snowmelt.table.FullCopyReason;
@@ -101,17 +101,16 @@ final class Run {
 
   private void transfer(List<PendingRun> runs, boolean lastWork) {
     Set<TableId> leftWithBatches = resuming() ? withBatches() : Set.of();
-    if (runs.isEmpty() && leftWithBatches.isEmpty()) {
+    Set<TableId> unasked =
+        resuming() ? Sets.union(leftWithBatches, expiring(context, stored, states)) : Set.of();
+    if (runs.isEmpty() && unasked.isEmpty()) {
       return;
     }
     List<Batch> leftBatches =
         leftWithBatches.stream().map(table -> requireNonNull(states.of(table).batch())).toList();
     try (Survey survey =
         Survey.take(
-            context,
-            stored,
-            states,
-            known -> Sets.union(selection(runs).of(known), leftWithBatches))) {
+            context, stored, states, known -> Sets.union(selection(runs).of(known), unasked))) {
       SurveyNotes.of(context.transfer(), survey, states).forEach(report::note);
       createStates(survey.selected());
       noteFullCopies(survey);
@@ -165,7 +164,7 @@ final class Run {
       Set<TableId> differing =
           new Verification(context, survey, states, report).verifyAll(run.since());
       if (run.repair() && !differing.isEmpty()) {
-        var repair = new FullCopyRequest(FullCopyReason.DESTINATION_CHANGED, false);
+
         // A repair that an earlier call of this run asked for keeps its failure, or it might never
         // end.
         states.saveAll(
@@ -176,7 +175,7 @@ final class Run {
                         state.needsFull() == null
                             || state.failure() == null
                             || state.failure().at().isBefore(run.since()))
-                .map(state -> state.needingFull(repair))
+                .map(state -> state.needingFull(FullCopyReason.DESTINATION_CHANGED))
                 .toList());
         differing.forEach(table -> report.setState(table, RunState.RUNNING));
         try (Survey later = Survey.take(context, stored, states, known -> differing)) {
@@ -231,6 +230,15 @@ final class Run {
                                 .toList())));
       }
     }
+  }
+
+  static Set<TableId> expiring(
+      CallContext context, StateStore.StoredTransfer stored, TableStates states) {
+    var staleness = new Staleness(context.transfer(), stored.state(), states.all(), stored.now());
+    return states.all().stream()
+        .filter(staleness::expiring)
+        .map(TableState::table)
+        .collect(toSet());
   }
 
   private boolean resuming() {

@@ -56,11 +56,10 @@ final class TableOutcomes {
           .withAbsence(absent.absence())
           .withFailure(error == null ? null : failure(state.table(), error));
     }
-    if (decision instanceof Decision.Refused refused) {
+    if (decision instanceof Decision.Refused || decision instanceof Decision.Unprotected) {
       return state
           .withAbsence(null)
-          .withFailure(failure(state.table(), refused.error()))
-          .withInherited(refused.inherited().isEmpty() ? state.inherited() : refused.inherited());
+          .withFailure(failure(state.table(), decision.failure().orElseThrow()));
     }
     return state;
   }

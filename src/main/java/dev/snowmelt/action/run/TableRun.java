@@ -23,13 +23,14 @@ import dev.snowmelt.spi.RunLog;
 import dev.snowmelt.spi.Source;
 import dev.snowmelt.spi.TableStates;
 import dev.snowmelt.state.Batch;
-import dev.snowmelt.state.FullCopyRequest;
 import dev.snowmelt.state.LastFailure;
 import dev.snowmelt.state.Scope;
 import dev.snowmelt.state.Step;
 import dev.snowmelt.state.TableState;
 import dev.snowmelt.table.FullCopyReason;
 import dev.snowmelt.table.TableId;
+import dev.snowmelt.table.TableName;
+import java.util.List;
 import java.util.Map;
 import java.util.Objects;
 import java.util.Optional;
@@ -149,7 +150,12 @@ final class TableRun implements TableScheduler.Task {
     if (!batch.step().inBigQuery()) {
       return unload(round.survey().catalog());
     }
-    round.outcomes().committed(batch, driver.apply());
+    List<TableName> snapshots =
+        round
+            .survey()
+            .destinations()
+            .snapshots(batch.locations().dataset(), batch.layout().destination());
+    round.outcomes().committed(batch, driver.apply(snapshots));
     return isInherited(batch) ? decideAgain() : describe();
   }
 
@@ -172,10 +178,7 @@ final class TableRun implements TableScheduler.Task {
     if (!isInherited(batch) && round.retries() == null && reason == null) {
       return fail(restart.error());
     }
-    drop(
-        reason != null && state.needsFull() == null
-            ? state.withNeedsFull(new FullCopyRequest(reason, false))
-            : state);
+    drop(reason != null && state.needsFull() == null ? state.withNeedsFull(reason) : state);
     round
         .context()
         .log()

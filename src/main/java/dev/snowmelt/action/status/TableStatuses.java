@@ -16,8 +16,6 @@ import dev.snowmelt.state.LastFailure;
 import dev.snowmelt.state.Step;
 import dev.snowmelt.state.SyncedTable;
 import dev.snowmelt.state.TableState;
-import dev.snowmelt.table.Layout;
-import dev.snowmelt.table.Protection;
 import dev.snowmelt.table.TableId;
 import dev.snowmelt.table.WriteMode;
 import java.time.Duration;
@@ -151,7 +149,7 @@ final class TableStatuses {
         work.map(TableReport.Work::mode).orElse(null),
         work.map(TableReport.Work::reason).orElse(null),
         work.map(TableReport.Work::writeMode).orElse(null),
-        synced.map(s -> withheld(state.table(), s.layout())).orElse(List.of()),
+        synced.map(s -> s.layout().withheldSince(null)).orElse(List.of()),
         synced.map(s -> s.watermark().instant()).orElse(null),
         synced.map(s -> stored.lagSeconds(state)).orElse(null),
         state
@@ -171,10 +169,6 @@ final class TableStatuses {
         Iterables.getLast(kept.snapshots(), null),
         kept.snapshots(),
         kept.warning().orElse(null));
-  }
-
-  private static List<String> withheld(TableId table, Layout layout) {
-    return Protection.of(table, layout).beyond(new Protection(table, Map.of(), List.of()));
   }
 
   private static TableStatus.Progress progress(Batch batch, StoredFacts stored) {

@@ -73,6 +73,7 @@ public record TransferSummary(
             configs.defaults(),
             overlay,
             TableConfig.Columns.NONE,
+            TableConfig.Columns.NONE,
             TableConfig.Columns.NONE);
     return new Entry(
         (overlay.schema() == null ? "" : overlay.schema() + ".") + overlay.originalName(),

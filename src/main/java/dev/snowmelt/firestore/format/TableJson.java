@@ -4,7 +4,6 @@ import static dev.snowmelt.firestore.format.Values.each;
 import static dev.snowmelt.firestore.format.Values.ifSet;
 import static java.util.Objects.requireNonNull;
 
-import com.google.common.collect.Maps;
 import dev.snowmelt.state.KeptRows;
 import dev.snowmelt.state.LastFailure;
 import dev.snowmelt.state.SyncedTable;
@@ -13,13 +12,10 @@ import dev.snowmelt.state.VerificationState;
 import dev.snowmelt.table.DatasetName;
 import dev.snowmelt.table.FullCopyReason;
 import dev.snowmelt.table.Identifier;
-import dev.snowmelt.table.Protection;
 import dev.snowmelt.table.TableName;
 import java.time.Instant;
 import java.util.List;
-import java.util.Map;
 import java.util.Set;
-import java.util.TreeMap;
 import java.util.TreeSet;
 import org.jspecify.annotations.Nullable;
 
@@ -34,8 +30,7 @@ record TableJson(
     List<String> addedColumns,
     @Nullable FailureJson failure,
     VerificationJson verification,
-    @Nullable AbsenceJson absence,
-    List<ProtectionJson> inherited) {
+    @Nullable AbsenceJson absence) {
   static TableJson of(TableState state) {
     return new TableJson(
         ifSet(state.table().schema(), Identifier::text),
@@ -51,8 +46,7 @@ record TableJson(
                 new FailureJson(
                     Values.ErrorJson.of(f.error()), f.billedAttempts(), f.at(), f.configDigest())),
         VerificationJson.of(state.verification()),
-        ifSet(state.absence(), a -> new AbsenceJson(a.since(), a.missing())),
-        each(state.inherited(), ProtectionJson::of));
+        ifSet(state.absence(), a -> new AbsenceJson(a.since(), a.missing())));
   }
 
   TableState read() {
@@ -69,8 +63,7 @@ record TableJson(
             failure,
             f -> new LastFailure(f.error().read(), f.billedAttempts(), f.at(), f.configDigest())),
         verification.read(),
-        ifSet(absence, a -> new TableState.Absence(a.since(), a.missing())),
-        each(inherited, ProtectionJson::read));
+        ifSet(absence, a -> new TableState.Absence(a.since(), a.missing())));
   }
 
   record CopyJson(
@@ -153,27 +146,6 @@ record TableJson(
   record FailureJson(Values.ErrorJson error, int billedAttempts, Instant at, String configDigest) {}
 
   record AbsenceJson(Instant since, boolean missing) {}
-
-  record ProtectionJson(
-      @Nullable String schema,
-      String table,
-      Map<String, String> columns,
-      List<LayoutJson.ConditionJson> filter) {
-    static ProtectionJson of(Protection p) {
-      return new ProtectionJson(
-          ifSet(p.table().schema(), Identifier::text),
-          p.table().name().text(),
-          Maps.transformValues(p.columns(), Protection.Kind::name),
-          each(p.filter(), LayoutJson.ConditionJson::of));
-    }
-
-    Protection read() {
-      return new Protection(
-          Values.tableId(schema, table),
-          new TreeMap<>(Maps.transformValues(columns, Protection.Kind::valueOf)),
-          each(filter, LayoutJson.ConditionJson::read));
-    }
-  }
 
   record VerificationJson(
       @Nullable ResultJson last,

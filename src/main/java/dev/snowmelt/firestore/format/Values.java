@@ -4,7 +4,6 @@ import static java.util.Objects.requireNonNull;
 
 import dev.snowmelt.error.ErrorCode;
 import dev.snowmelt.error.ErrorInfo;
-import dev.snowmelt.state.FullCopyRequest;
 import dev.snowmelt.state.Tally;
 import dev.snowmelt.state.Watermark;
 import dev.snowmelt.table.FullCopyReason;
@@ -92,13 +91,13 @@ final class Values {
     }
   }
 
-  record FullCopyJson(String reason, boolean named) {
-    static FullCopyJson of(FullCopyRequest request) {
-      return new FullCopyJson(request.reason().name(), request.named());
+  record FullCopyJson(String reason) {
+    static FullCopyJson of(FullCopyReason reason) {
+      return new FullCopyJson(reason.name());
     }
 
-    FullCopyRequest read() {
-      return new FullCopyRequest(FullCopyReason.valueOf(reason), named);
+    FullCopyReason read() {
+      return FullCopyReason.valueOf(reason);
     }
   }
 }

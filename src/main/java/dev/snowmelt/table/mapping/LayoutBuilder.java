@@ -99,9 +99,7 @@ final class LayoutBuilder {
   private Set<Identifier> resolveAll(TableConfig.Columns columns, String setting) {
     Set<Identifier> found = new HashSet<>();
     columns.named().forEach(written -> resolve(written, setting).ifPresent(found::add));
-    for (String written : columns.everywhere()) {
-      live.keySet().stream().filter(name -> name.resembles(written)).forEach(found::add);
-    }
+    live.keySet().stream().filter(columns::coversEverywhere).forEach(found::add);
     return found;
   }
 

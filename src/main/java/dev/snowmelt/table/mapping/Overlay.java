@@ -1,6 +1,9 @@
 package dev.snowmelt.table.mapping;
 
+import static java.util.stream.Collectors.toSet;
+
 import dev.snowmelt.table.Condition;
+import dev.snowmelt.table.Identifier;
 import dev.snowmelt.table.Partitioning;
 import dev.snowmelt.table.TargetType;
 import dev.snowmelt.table.WriteMode;
@@ -16,6 +19,7 @@ import org.jspecify.annotations.Nullable;
  *
  * @param schema null if the entry is for a table of this name in any schema
  * @param where the conditions that a row must all meet to be copied
+ * @param everyRow whether the entry has {@code "where": []}, which says that no filter is wanted
  */
 public record Overlay(
     @Nullable String schema,
@@ -24,6 +28,7 @@ public record Overlay(
     WriteMode.@Nullable Kind writeMode,
     List<Entry> columns,
     List<Where> where,
+    boolean everyRow,
     boolean paused) {
   /** What a column is used for. */
   public enum Usage {
@@ -48,15 +53,21 @@ public record Overlay(
   public record Where(String column, Condition.Operator operator, List<String> values) {}
 
   /** Stands for the entry of a table that the file does not list. No real entry has no name. */
-  public static final Overlay NONE = new Overlay(null, "", null, null, List.of(), List.of(), false);
+  public static final Overlay NONE =
+      new Overlay(null, "", null, null, List.of(), List.of(), false, false);
 
   /** The table as the entry names it, for messages. */
   public String tableText() {
     return schema == null ? originalName : schema + "." + originalName;
   }
 
+  /** The {@linkplain Identifier#fold folded} names of the columns that the filter reads. */
+  public Set<String> filterColumns() {
+    return where.stream().map(Where::column).map(Identifier::fold).collect(toSet());
+  }
+
   public Overlay inAnySchema() {
-    return new Overlay(null, originalName, name, writeMode, columns, where, paused);
+    return new Overlay(null, originalName, name, writeMode, columns, where, everyRow, paused);
   }
 
   /** The entry's values, in a fixed order. Pausing a table changes none of them. */

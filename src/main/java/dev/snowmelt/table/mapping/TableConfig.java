@@ -1,26 +1,26 @@
 package dev.snowmelt.table.mapping;
 
 import dev.snowmelt.table.ColumnName;
-import dev.snowmelt.table.Condition;
 import dev.snowmelt.table.Identifier;
 import dev.snowmelt.table.Layout;
-import dev.snowmelt.table.Protection;
 import dev.snowmelt.table.SourceColumn;
 import dev.snowmelt.table.TableId;
 import dev.snowmelt.table.TableName;
 import dev.snowmelt.table.WriteMode;
-import java.util.ArrayList;
 import java.util.List;
-import java.util.Map;
 import java.util.Optional;
-import java.util.TreeMap;
+import java.util.Set;
 import java.util.function.Supplier;
-import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /** All that the configuration says about one table. */
 public record TableConfig(
-    TableId table, Defaults defaults, Overlay overlay, Columns excluded, Columns hashed) {
+    TableId table,
+    Defaults defaults,
+    Overlay overlay,
+    Columns excluded,
+    Columns hashed,
+    Columns allowed) {
   /**
    * The settings that a transfer's tables share.
    *
@@ -36,16 +36,20 @@ public record TableConfig(
       Supplier<String> saltDigest) {}
 
   /**
-   * Columns as the user wrote them.
+   * The columns that one setting lists.
    *
-   * @param named given for this table, which must have them
-   * @param everywhere given for every table
+   * @param named those of this table, as the user wrote them
+   * @param everywhere those of every table, {@linkplain Identifier#fold folded}
    */
-  public record Columns(List<String> named, List<String> everywhere) {
-    public static final Columns NONE = new Columns(List.of(), List.of());
+  public record Columns(List<String> named, Set<String> everywhere) {
+    public static final Columns NONE = new Columns(List.of(), Set.of());
 
     public boolean mentions(Identifier column) {
-      return Stream.concat(named.stream(), everywhere.stream()).anyMatch(column::resembles);
+      return coversEverywhere(column) || named.stream().anyMatch(column::resembles);
+    }
+
+    boolean coversEverywhere(Identifier column) {
+      return !everywhere.isEmpty() && everywhere.contains(column.folded());
     }
   }
 
@@ -82,23 +86,6 @@ public record TableConfig(
   /** Whether a setting withholds something of this table by its name. */
   public boolean protectedByName() {
     return !excluded.named().isEmpty() || !hashed.named().isEmpty() || !overlay.where().isEmpty();
-  }
-
-  /** What is withheld of a table that has these columns, even if it cannot be laid out. */
-  public Protection protection(List<SourceColumn> columns) {
-    Map<String, Protection.Kind> kinds = new TreeMap<>();
-    List<Condition> filter = new ArrayList<>();
-    for (SourceColumn column : columns) {
-      if (excluded.mentions(column.name())) {
-        kinds.put(Protection.fold(column.name()), Protection.Kind.EXCLUDED);
-      } else if (hashed.mentions(column.name())) {
-        kinds.put(Protection.fold(column.name()), Protection.Kind.HASHED);
-      }
-      overlay.where().stream()
-          .filter(where -> column.name().resembles(where.column()))
-          .forEach(where -> filter.add(FilterValues.condition(where, column, problem -> {})));
-    }
-    return new Protection(table, kinds, filter);
   }
 
   /** The table's own settings, in a fixed order. */
