@@ -184,8 +184,12 @@ class GoldenSqlTest extends Scenario {
                 .replaceAll("[0-9a-f]{32}", "BATCH")
                 .replaceAll("\\b" + id + "(?!\\d)", "sales")
                 .replaceAll("(?i)\"" + id + "\"", "\"PUBLIC\"")
-                .replaceAll("(?<=END\\(TIMESTAMP => ')[\\d-]+ [\\d:.]+", "2026-03-01 10:15:00.000")
-                .replaceAll("(?<=AT\\(TIMESTAMP => ')[\\d-]+ [\\d:.]+", "2026-03-01 10:00:00.000")
+                .replaceAll(
+                    "(?<=END\\(TIMESTAMP => TO_TIMESTAMP_TZ\\(')[\\d-]+ [\\d:.]+",
+                    "2026-03-01 10:15:00.000")
+                .replaceAll(
+                    "(?<=AT\\(TIMESTAMP => TO_TIMESTAMP_TZ\\(')[\\d-]+ [\\d:.]+",
+                    "2026-03-01 10:00:00.000")
                 .replaceAll("(?<=TIMESTAMP ')[\\d-]+ [\\d:.]+", "2026-03-01 10:15:00")
                 .strip()
             + "\n";
