@@ -6,9 +6,12 @@ import dev.snowmelt.error.ErrorInfo;
 import dev.snowmelt.report.Json;
 import java.util.Map;
 import java.util.Optional;
+import java.util.stream.Stream;
 import picocli.CommandLine.ExitCode;
 
-/** A report, a status or an error. It stays JSON, since it may come from another release. */
+/**
+ * A report, a status, past runs or an error. It stays JSON, since it may come from another release.
+ */
 record Answer(JsonNode json) {
   static Answer of(Object value) {
     return new Answer(Json.tree(value));
@@ -20,7 +23,8 @@ record Answer(JsonNode json) {
 
   /** Whether Snowmelt wrote it, and not a proxy or the platform. */
   boolean recognized() {
-    return json.has("transfer") || json.has("transfers") || json.at("/error/code").isTextual();
+    return Stream.of("transfer", "transfers", "runs").anyMatch(json::has)
+        || json.at("/error/code").isTextual();
   }
 
   boolean unfinished() {

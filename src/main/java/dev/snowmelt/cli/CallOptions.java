@@ -1,21 +1,24 @@
 package dev.snowmelt.cli;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
-import static java.util.Objects.requireNonNullElse;
 
 import dev.snowmelt.config.Call;
 import dev.snowmelt.error.ErrorCode;
 import dev.snowmelt.error.InvalidInputException;
-import java.time.Duration;
+import dev.snowmelt.report.Json;
+import java.util.HashMap;
 import java.util.List;
+import java.util.Map;
 import java.util.UUID;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Mixin;
 import picocli.CommandLine.Option;
 import picocli.CommandLine.Parameters;
 
-/** What all commands that make a call have in common. */
+/** What all commands that make a call have in common. Each gives its own fields of the call. */
 final class CallOptions {
+  static final String TRANSFER = "The transfer file's name, without .json.";
+
   /** A command that waits for its outcome. */
   static final class Waiting {
     @Option(
@@ -27,14 +30,7 @@ final class CallOptions {
     String requestId = UUID.randomUUID().toString();
   }
 
-  /** What a command asks for beyond its action. */
-  enum Extra {
-    NONE,
-    FULL,
-    REPAIR
-  }
-
-  @Parameters(paramLabel = "TRANSFER", description = "The transfer file's name, without .json.")
+  @Parameters(paramLabel = "TRANSFER", description = TRANSFER)
   String transfer = "";
 
   @Option(
@@ -45,56 +41,46 @@ final class CallOptions {
   @Nullable List<String> tables;
 
   @Mixin Target target = new Target();
-  @Mixin Output output = new Output();
 
-  /** Makes one call, and gives the exit code. */
-  int ask(Host host, Call.Action action, Extra extra) throws InterruptedException {
-    return output.print(
-        host,
-        () -> {
-          Call call = call(action, extra, null);
-          try (Endpoint endpoint = target.open(host)) {
-            return new Poller(host).ask(() -> endpoint.call(call));
-          }
-        });
+  /** Makes one call. */
+  Answer ask(Host host, Map<String, Object> fields) throws InterruptedException {
+    byte[] body = body(fields, null);
+    return target.ask(host, endpoint -> endpoint.call(body));
   }
 
-  /** Calls until the work has ended, and gives the exit code. */
-  int await(Host host, Call.Action action, Extra extra, Waiting waiting)
-      throws InterruptedException {
-    return output.print(
-        host,
-        () -> {
-          Call call = call(action, extra, waiting.requestId);
-          try (Endpoint endpoint = target.open(host)) {
-            host.tell("Waiting for " + transfer + ", with --request-id " + waiting.requestId);
-            return new Poller(host).await(endpoint, call);
-          }
-        });
+  /** Calls until the work has ended. */
+  Answer await(Host host, Map<String, Object> fields, Waiting waiting) throws InterruptedException {
+    byte[] body = body(fields, waiting.requestId);
+    try (Endpoint endpoint = target.open(host)) {
+      host.tell("Waiting for " + transfer + ", with --request-id " + waiting.requestId);
+      return new Poller(host, endpoint).await(transfer, body);
+    }
   }
 
-  private Call call(Call.Action action, Extra extra, @Nullable String requestId) {
+  private byte[] body(Map<String, Object> fields, @Nullable String requestId) {
+    Map<String, Object> call = new HashMap<>(fields);
+    call.put("transfer", transfer);
     // A script whose variable is empty must not get all tables, or a call that cannot be repeated.
-    if (tables != null && (tables.isEmpty() || tables.contains(""))) {
-      throw ErrorCode.BAD_REQUEST.exception(
-          "--tables is empty: name a table, or leave it out for all.");
+    if (tables != null) {
+      if (tables.isEmpty() || tables.contains("")) {
+        throw ErrorCode.BAD_REQUEST.exception(
+            "--tables is empty: name a table, or leave it out for all.");
+      }
+      call.put("tables", tables);
     }
-    if (requestId != null && requestId.isBlank()) {
-      throw ErrorCode.BAD_REQUEST.exception("--request-id is empty: give an id, or leave it out.");
+    if (requestId != null) {
+      if (requestId.isBlank()) {
+        throw ErrorCode.BAD_REQUEST.exception(
+            "--request-id is empty: give an id, or leave it out.");
+      }
+      call.put("requestId", requestId);
     }
-    var call =
-        new Call(
-            transfer,
-            action,
-            requireNonNullElse(tables, List.of()),
-            extra == Extra.FULL,
-            extra == Extra.REPAIR,
-            Duration.ofSeconds(Call.DEFAULT_SECONDS),
-            requestId);
+    byte[] body = Json.write(call).getBytes(UTF_8);
     try {
-      return Call.parse(CallBody.of(call).getBytes(UTF_8));
+      Call.parse(body);
     } catch (InvalidInputException e) {
       throw ErrorCode.BAD_REQUEST.exception("%s", e.getMessage());
     }
+    return body;
   }
 }

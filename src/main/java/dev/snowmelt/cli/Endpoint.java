@@ -1,7 +1,7 @@
 package dev.snowmelt.cli;
 
-import dev.snowmelt.config.Call;
 import java.io.IOException;
+import java.time.Instant;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -9,10 +9,14 @@ import org.jspecify.annotations.Nullable;
  * and that asking again may help.
  */
 interface Endpoint extends AutoCloseable {
-  Answer call(Call call) throws IOException, InterruptedException;
+  /** Takes what {@link dev.snowmelt.config.Call#parse} reads. */
+  Answer call(byte[] body) throws IOException, InterruptedException;
 
   /** The status of one transfer, or of all. */
   Answer status(@Nullable String transfer) throws IOException, InterruptedException;
+
+  /** One page of the runs that began before a time, or of the latest. */
+  Answer runs(String transfer, @Nullable Instant before) throws IOException, InterruptedException;
 
   @Override
   default void close() {}

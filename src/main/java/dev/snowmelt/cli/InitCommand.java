@@ -29,7 +29,12 @@ import picocli.CommandLine.Parameters;
 @Command(
     name = "init",
     description =
-        "Write a transfer that mirrors a database, and the script that sets Snowflake up for it.")
+        "Write a transfer that mirrors a database, and the script that sets Snowflake up for it.",
+    footer = {
+      SnowmeltCommand.EXAMPLES,
+      "  snowmelt init erp",
+      "  snowmelt init crm --account myorg-myaccount --database CRM"
+    })
 final class InitCommand implements Callable<Integer> {
   private static final String ACCOUNT = "Snowflake's account, such as myorg-myaccount";
   private static final String DATABASE = "The Snowflake database, such as MY_DB";

@@ -5,6 +5,7 @@ import dev.snowmelt.app.Application;
 import dev.snowmelt.config.Call;
 import dev.snowmelt.firestore.FirestoreStateStore;
 import dev.snowmelt.spi.RunLog;
+import java.time.Instant;
 import java.util.Map;
 import java.util.UUID;
 import org.jspecify.annotations.Nullable;
@@ -12,9 +13,10 @@ import org.jspecify.annotations.Nullable;
 /** Does the work in this process. */
 record LocalEndpoint(Application application, RunLog log) implements Endpoint {
   @Override
-  public Answer call(Call call) {
+  public Answer call(byte[] body) {
     return Answer.of(
-        application.call(call, Application.Caller.PERSON, UUID.randomUUID().toString(), log));
+        application.call(
+            Call.parse(body), Application.Caller.PERSON, UUID.randomUUID().toString(), log));
   }
 
   @Override
@@ -25,6 +27,14 @@ record LocalEndpoint(Application application, RunLog log) implements Endpoint {
             : application
                 .status(statuses -> statuses.one(transfer))
                 .orElseThrow(() -> Application.unknown(transfer)));
+  }
+
+  @Override
+  public Answer runs(String transfer, @Nullable Instant before) {
+    return Answer.of(
+        application
+            .status(statuses -> statuses.runs(transfer, before))
+            .orElseThrow(() -> Application.unknown(transfer)));
   }
 
   @Override

@@ -1,7 +1,10 @@
 package dev.snowmelt.cli;
 
+import com.fasterxml.jackson.databind.JsonNode;
 import dev.snowmelt.error.ErrorInfo;
 import dev.snowmelt.report.Json;
+import java.util.List;
+import java.util.function.Function;
 import picocli.CommandLine.Option;
 
 /** Prints a command's outcome, as text or as JSON. */
@@ -15,20 +18,20 @@ final class Output {
   boolean json;
 
   /** Gives the exit code. */
-  int print(Host host, Work work) throws InterruptedException {
+  int print(Host host, Function<JsonNode, List<String>> layout, Work work)
+      throws InterruptedException {
     Answer answer;
     try {
       answer = work.perform();
     } catch (RuntimeException e) {
       answer = Answer.error(ErrorInfo.of(e));
     }
-    String text = Text.printable(String.join("\n", ReportText.lines(answer.json())));
     if (json) {
       host.out().println(Json.ascii(answer.json()));
     } else if (answer.failure().isPresent() && !answer.json().has("transfer")) {
-      host.err().println(text);
+      host.tell(ReportText.error(answer.json()));
     } else {
-      host.out().println(text);
+      layout.apply(answer.json()).forEach(line -> host.out().println(Text.printable(line)));
     }
     return answer.exitCode();
   }

@@ -3,7 +3,6 @@ package dev.snowmelt.cli;
 import static java.util.Objects.requireNonNullElse;
 
 import com.google.common.collect.Comparators;
-import dev.snowmelt.config.Call;
 import dev.snowmelt.error.ErrorCode;
 import java.io.IOException;
 import java.net.ConnectException;
@@ -28,32 +27,32 @@ final class Poller {
 
   /** One try. */
   interface Attempt {
-    Answer make() throws IOException, InterruptedException;
+    Answer make(Endpoint endpoint) throws IOException, InterruptedException;
   }
 
   private final Host host;
+  private final Endpoint endpoint;
   private boolean reached;
+  private String lastTold = "";
 
-  Poller(Host host) {
+  Poller(Host host, Endpoint endpoint) {
     this.host = host;
+    this.endpoint = endpoint;
   }
 
   /** Sends a call that has a request id until it is no longer unfinished. */
-  Answer await(Endpoint endpoint, Call call) throws InterruptedException {
+  Answer await(String transfer, byte[] call) throws InterruptedException {
     ScheduledExecutorService watcher = Executors.newSingleThreadScheduledExecutor();
     ScheduledFuture<?> looks =
         watcher.scheduleWithFixedDelay(
-            () -> showProgress(endpoint, call.transfer()),
-            FIRST_LOOK_SECONDS,
-            LOOK_SECONDS,
-            TimeUnit.SECONDS);
+            () -> showProgress(transfer), FIRST_LOOK_SECONDS, LOOK_SECONDS, TimeUnit.SECONDS);
     try {
       for (int calls = 0; ; calls++) {
-        Answer answer = retry(() -> endpoint.call(call), LONG_PATIENCE);
+        Answer answer = retry(at -> at.call(call), LONG_PATIENCE);
         if (!answer.unfinished()) {
           return answer;
         }
-        host.tell(ReportText.progress(answer.json()));
+        tell(ReportText.progress(answer.json()));
         host.platform().sleep(pause(calls));
       }
     } finally {
@@ -63,11 +62,11 @@ final class Poller {
   }
 
   /** A call is silent until it ends, so its progress is read from the status. */
-  private void showProgress(Endpoint endpoint, String transfer) {
+  private void showProgress(String transfer) {
     try {
       Answer status = endpoint.status(transfer);
       if (status.failure().isEmpty()) {
-        host.tell(ReportText.progress(status.json()));
+        tell(ReportText.progress(status.json()));
       }
     } catch (IOException | RuntimeException e) {
       // If the trouble lasts, the call itself reports it.
@@ -94,14 +93,14 @@ final class Poller {
       if (now.minus(firstFailure).compareTo(reached ? patience : SHORT_PATIENCE) >= 0) {
         return answer;
       }
-      host.tell(answer.json().at("/error/message").asText() + " Trying again.");
+      tell(answer.json().at("/error/message").asText() + " Trying again.");
       host.platform().sleep(pause(failures));
     }
   }
 
   private Answer tryOnce(Attempt attempt) throws InterruptedException {
     try {
-      Answer answer = attempt.make();
+      Answer answer = attempt.make(endpoint);
       reached = true;
       return answer;
     } catch (ConnectException | HttpConnectTimeoutException | SSLHandshakeException e) {
@@ -112,6 +111,14 @@ final class Poller {
       reached = true;
       return Answer.error(
           ErrorCode.UNAVAILABLE.error("The function gave no answer: %s.", e.getMessage()));
+    }
+  }
+
+  /** Says only what is new. */
+  private synchronized void tell(String progress) {
+    if (!progress.isEmpty() && !progress.equals(lastTold)) {
+      host.tell(progress);
+      lastTold = progress;
     }
   }
 

@@ -15,6 +15,7 @@ import java.net.http.HttpClient;
 import java.net.http.HttpRequest;
 import java.net.http.HttpResponse;
 import java.time.Duration;
+import java.time.Instant;
 import java.util.List;
 import java.util.Optional;
 import org.jspecify.annotations.Nullable;
@@ -85,17 +86,26 @@ record RemoteEndpoint(String base, @Nullable IdTokenCredentials identity, HttpCl
   }
 
   @Override
-  public Answer call(Call call) throws IOException, InterruptedException {
+  public Answer call(byte[] body) throws IOException, InterruptedException {
     return send(
         HttpRequest.newBuilder(URI.create(base + "/"))
-            .timeout(call.budget().plus(MARGIN))
+            .timeout(MARGIN.plusSeconds(Call.DEFAULT_SECONDS))
             .header("Content-Type", "application/json")
-            .POST(HttpRequest.BodyPublishers.ofString(CallBody.of(call))));
+            .POST(HttpRequest.BodyPublishers.ofByteArray(body)));
   }
 
   @Override
   public Answer status(@Nullable String transfer) throws IOException, InterruptedException {
-    String path = transfer == null ? "/" : "/transfers/" + transfer;
+    return get(transfer == null ? "/" : "/transfers/" + transfer);
+  }
+
+  @Override
+  public Answer runs(String transfer, @Nullable Instant before)
+      throws IOException, InterruptedException {
+    return get("/transfers/" + transfer + "/runs" + (before == null ? "" : "?before=" + before));
+  }
+
+  private Answer get(String path) throws IOException, InterruptedException {
     return send(HttpRequest.newBuilder(URI.create(base + path)).timeout(MARGIN));
   }
 

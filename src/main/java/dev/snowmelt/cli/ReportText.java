@@ -1,29 +1,45 @@
 package dev.snowmelt.cli;
 
+import static java.util.stream.Collectors.counting;
+import static java.util.stream.Collectors.groupingBy;
 import static java.util.stream.Collectors.joining;
 
 import com.fasterxml.jackson.databind.JsonNode;
-import java.time.Duration;
+import com.google.common.collect.LinkedHashMultimap;
+import com.google.common.collect.SetMultimap;
+import dev.snowmelt.report.ByteCount;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Locale;
+import java.util.TreeMap;
 import java.util.function.Function;
-import org.apache.commons.io.FileUtils;
+import java.util.function.LongFunction;
+import java.util.stream.Stream;
 import org.apache.commons.lang3.StringUtils;
+import org.apache.commons.lang3.time.DurationFormatUtils;
 
-/** Puts a report or a status into words. */
+/** Puts an answer into words. */
 final class ReportText {
   private record Column(String heading, Function<JsonNode, String> cell) {
     Column(String heading, String pointer) {
       this(heading, row -> row.at(pointer).asText());
     }
+
+    Column(String heading, String field, LongFunction<String> words) {
+      this(heading, row -> row.has(field) ? words.apply(row.get(field).asLong()) : "");
+    }
   }
+
+  private static final Column STATE = new Column("STATE", "/state");
+  private static final Column UNLOADED = new Column("UNLOADED", "bytesUnloaded", ByteCount::text);
+  private static final Column BILLED = new Column("BILLED", "bytesBilled", ByteCount::text);
+  private static final Column LAG = new Column("LAG", "lagSeconds", lag -> time(lag * 1000));
 
   /** Reports and statuses share their fields' names, and a column with no values is left out. */
   private static final List<Column> TABLE_COLUMNS =
       List.of(
           new Column("TABLE", "/table"),
-          new Column("STATE", "/state"),
+          STATE,
           new Column("HEALTH", "/health"),
           new Column("MODE", "/mode"),
           new Column("REASON", "/reason"),
@@ -32,9 +48,10 @@ final class ReportText {
           new Column("INSERTED", "/rows/inserted"),
           new Column("UPDATED", "/rows/updated"),
           new Column("DELETED", "/rows/deleted"),
-          new Column("BILLED", row -> bytes(row.path("bytesBilled"))),
+          UNLOADED,
+          BILLED,
           new Column("VERIFIED", "/verification/verdict"),
-          new Column("LAG", ReportText::lag),
+          LAG,
           new Column("WATERMARK", "/watermark"));
 
   private static final List<Column> TRANSFER_COLUMNS =
@@ -43,26 +60,68 @@ final class ReportText {
           new Column("HEALTH", "/health"),
           new Column("SCHEDULE", "/schedule"),
           new Column("DESTINATION", "/destination"),
-          new Column("LAG", ReportText::lag));
+          LAG);
+
+  private static final List<Column> RUN_COLUMNS =
+      List.of(
+          new Column("STARTED", run -> run.path("startedAt").asText().replaceAll("\\.\\d+", "")),
+          new Column("ACTION", "/action"),
+          STATE,
+          new Column("TOOK", "millis", ReportText::time),
+          new Column("TRANSFERRED", "/transferred"),
+          new Column("FAILED", "/failed"),
+          new Column("ROWS", "/rows"),
+          UNLOADED,
+          BILLED,
+          new Column("ERROR", "/error/code"),
+          new Column("RUN ID", "/runId"));
 
   private ReportText() {}
 
-  static List<String> lines(JsonNode answer) {
-    List<String> lines = new ArrayList<>();
-    lines.addAll(table(TRANSFER_COLUMNS, answer.path("transfers")));
-    answer.path("transfers").forEach(row -> remarks(row, row.path("transfer").asText(), lines));
-    lines.addAll(table(TABLE_COLUMNS, answer.path("tables")));
-    answer.path("tables").forEach(row -> remarks(row, row.path("table").asText(), lines));
-    answer.path("findings").forEach(finding -> lines.add(finding(finding)));
-    String transfer = answer.path("transfer").asText();
-    remarks(answer, transfer, lines);
-    if (!transfer.isEmpty()) {
-      lines.add(transfer + ": " + answer.path("state").asText() + answer.path("health").asText());
-    }
+  /** A report, or the status of one transfer. */
+  static List<String> report(JsonNode answer) {
+    String outcome = answer.path("state").asText() + answer.path("health").asText();
+    return tables(answer, TABLE_COLUMNS, outcome + totals(answer.path("tables")));
+  }
+
+  /** Without the tables' states, since nothing has been done to them. */
+  static List<String> plan(JsonNode answer) {
+    Function<JsonNode, String> fate =
+        table -> table.has("error") ? "would fail" : table.path("mode").asText("left as it is");
+    String counts =
+        answer
+            .path("tables")
+            .valueStream()
+            .collect(groupingBy(fate, TreeMap::new, counting()))
+            .entrySet()
+            .stream()
+            .map(count -> count.getValue() + " " + count.getKey())
+            .collect(joining(", "));
+    return tables(
+        answer,
+        TABLE_COLUMNS.stream().filter(column -> !column.equals(STATE)).toList(),
+        (counts.isEmpty() ? "no table would be copied" : counts) + ". This was only a plan.");
+  }
+
+  static List<String> transfers(JsonNode answer) {
+    List<String> lines = table(TRANSFER_COLUMNS, answer.path("transfers"));
+    lines.addAll(remarks(answer, "transfers", "transfer"));
     return lines.isEmpty() ? List.of("There are no transfers.") : lines;
   }
 
-  /** One line about the unfinished tables of a report or a status. */
+  static List<String> runs(JsonNode answer) {
+    List<String> lines = table(RUN_COLUMNS, answer.path("runs"));
+    if (answer.has("nextBefore")) {
+      lines.add("For earlier runs, add: --before " + answer.get("nextBefore").asText());
+    }
+    return lines.isEmpty() ? List.of("There are no runs.") : lines;
+  }
+
+  static String error(JsonNode item) {
+    return item.at("/error/code").asText() + ": " + item.at("/error/message").asText();
+  }
+
+  /** One line about the unfinished tables of a report or a status. Empty if it has no news. */
   static String progress(JsonNode answer) {
     List<String> running =
         answer
@@ -73,44 +132,71 @@ final class ReportText {
                 table ->
                     table.path("table").asText() + " " + table.findPath("step").asText("waiting"))
             .toList();
-    String counts =
-        running.isEmpty()
-            ? "Waiting."
-            : "In progress ("
-                + running.size()
-                + "): "
-                + StringUtils.abbreviate(String.join(", ", running), 200)
-                + ".";
-    return counts
-        + answer.path("notes").valueStream().map(note -> " " + note.asText()).collect(joining());
+    String notes = String.join(" ", texts(answer, "notes").toList());
+    return running.isEmpty()
+        ? notes
+        : "In progress (%d): %s. %s"
+            .formatted(
+                running.size(), StringUtils.abbreviate(String.join(", ", running), 200), notes)
+            .strip();
+  }
+
+  private static List<String> tables(JsonNode answer, List<Column> columns, String outcome) {
+    List<String> lines = table(columns, answer.path("tables"));
+    answer.path("findings").forEach(finding -> lines.add(finding(finding)));
+    lines.addAll(remarks(answer, "tables", "table"));
+    lines.add(answer.path("transfer").asText() + ": " + outcome);
+    return lines;
+  }
+
+  private static String totals(JsonNode tables) {
+    List<JsonNode> written = tables.valueStream().filter(table -> table.has("rows")).toList();
+    return written.isEmpty()
+        ? ""
+        : String.format(
+            Locale.ROOT,
+            ". Transferred %d of %d table(s): %,d row(s) written, %s unloaded, %s billed.",
+            written.size(),
+            tables.size(),
+            sum(written.stream().flatMap(table -> table.get("rows").valueStream())),
+            ByteCount.text(sum(tables.valueStream().map(table -> table.path("bytesUnloaded")))),
+            ByteCount.text(sum(tables.valueStream().map(table -> table.path("bytesBilled")))));
   }
 
   private static List<String> table(List<Column> columns, JsonNode rows) {
-    return Text.table(
-        columns.stream().map(Column::heading).toList(),
-        rows.valueStream()
-            .map(row -> columns.stream().map(column -> column.cell().apply(row)).toList())
-            .toList());
+    return new ArrayList<>(
+        Text.table(
+            columns.stream().map(Column::heading).toList(),
+            rows.valueStream()
+                .map(row -> columns.stream().map(column -> column.cell().apply(row)).toList())
+                .toList()));
   }
 
-  /** What is too long for a cell. */
-  private static void remarks(JsonNode item, String subject, List<String> lines) {
-    String prefix = subject.isEmpty() ? "" : subject + ": ";
-    item.path("schemaChanges").forEach(change -> lines.add(prefix + change.asText()));
-    item.path("notes").forEach(note -> lines.add(prefix + note.asText()));
+  /** What is too long for a cell: each remark once, after the names of the rows that share it. */
+  private static List<String> remarks(JsonNode answer, String rows, String name) {
+    SetMultimap<String, String> names = LinkedHashMultimap.create();
+    for (JsonNode row : answer.path(rows)) {
+      remarks(row).forEach(remark -> names.put(remark, row.path(name).asText()));
+    }
+    return Stream.concat(
+            names.keySet().stream()
+                .map(remark -> String.join(", ", names.get(remark)) + ": " + remark),
+            remarks(answer).stream().filter(remark -> !names.containsKey(remark)))
+        .toList();
+  }
+
+  private static List<String> remarks(JsonNode item) {
+    List<String> remarks =
+        new ArrayList<>(texts(item, "schemaChanges", "notes", "warnings").toList());
     if (item.has("preservedAs")) {
-      lines.add(
-          prefix
-              + "The earlier rows are in the snapshot "
-              + item.get("preservedAs").asText()
-              + ".");
+      remarks.add("The earlier rows are in the snapshot " + item.get("preservedAs").asText() + ".");
     }
     if (item.has("error")) {
-      lines.add(
-          prefix + item.at("/error/code").asText() + ": " + item.at("/error/message").asText());
-    } else if (item.has("verification")) {
-      lines.add(prefix + item.at("/verification/explanation").asText());
+      remarks.add(error(item));
+    } else if (!item.at("/verification/verdict").asText("EQUAL").equals("EQUAL")) {
+      remarks.add(item.at("/verification/explanation").asText());
     }
+    return remarks;
   }
 
   private static String finding(JsonNode finding) {
@@ -124,21 +210,16 @@ final class ReportText {
             : "");
   }
 
-  private static String bytes(JsonNode count) {
-    return count.isNumber() ? FileUtils.byteCountToDisplaySize(count.asLong()) : "";
+  private static Stream<String> texts(JsonNode item, String... lists) {
+    return Stream.of(lists).flatMap(list -> item.path(list).valueStream()).map(JsonNode::asText);
   }
 
-  private static String lag(JsonNode row) {
-    if (!row.has("lagSeconds")) {
-      return "";
-    }
-    Duration lag = Duration.ofSeconds(row.get("lagSeconds").asLong());
-    return (lag.toDays() > 0 ? lag.toDays() + " d " : "")
-        + String.format(
-            Locale.ROOT,
-            "%d:%02d:%02d",
-            lag.toHoursPart(),
-            lag.toMinutesPart(),
-            lag.toSecondsPart());
+  private static long sum(Stream<JsonNode> numbers) {
+    return numbers.mapToLong(JsonNode::asLong).sum();
+  }
+
+  private static String time(long millis) {
+    return DurationFormatUtils.formatDuration(
+        Math.max(0, millis), millis < 86_400_000 ? "H:mm:ss" : "d' d 'H:mm:ss");
   }
 }

@@ -3,11 +3,9 @@ package dev.snowmelt.cli;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import com.google.auth.oauth2.GoogleCredentials;
-import dev.snowmelt.cli.CallOptions.Extra;
 import dev.snowmelt.cli.CallOptions.Waiting;
 import dev.snowmelt.cli.deploy.DeploymentCommand;
 import dev.snowmelt.cli.deploy.TransferFolder;
-import dev.snowmelt.config.Call.Action;
 import dev.snowmelt.config.Transfer;
 import dev.snowmelt.error.ErrorCode;
 import dev.snowmelt.error.InvalidInputException;
@@ -16,12 +14,15 @@ import java.io.BufferedReader;
 import java.io.InputStreamReader;
 import java.io.PrintWriter;
 import java.nio.file.Path;
+import java.time.Instant;
 import java.util.List;
 import java.util.Map;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.ExitCode;
+import picocli.CommandLine.HelpCommand;
+import picocli.CommandLine.IVersionProvider;
 import picocli.CommandLine.Mixin;
 import picocli.CommandLine.Option;
 import picocli.CommandLine.Parameters;
@@ -32,18 +33,30 @@ import picocli.CommandLine.ScopeType;
     name = "snowmelt",
     description = "Keeps BigQuery tables equal to Snowflake tables.",
     synopsisSubcommandLabel = "COMMAND",
-    footer = "%nExits 0 on success, 1 on a failed run, and 2 on bad usage or configuration.")
+    mixinStandardHelpOptions = true,
+    versionProvider = SnowmeltCommand.Version.class,
+    scope = ScopeType.INHERIT,
+    subcommands = HelpCommand.class,
+    footer = {
+      SnowmeltCommand.EXAMPLES,
+      "  snowmelt init sales",
+      "  snowmelt run sales",
+      "  snowmelt help run",
+      "%nExits 0 on success, 1 on a failed run, and 2 on bad usage or configuration."
+    })
 public final class SnowmeltCommand {
+  static final String EXAMPLES = "%nExamples:";
   private static final String FULL = "Copy the tables in full, whatever has changed.";
 
   private final Host host;
 
-  @Option(
-      names = {"-h", "--help"},
-      usageHelp = true,
-      scope = ScopeType.INHERIT,
-      description = "Show this help.")
-  boolean help;
+  /** From the jar's manifest. */
+  static final class Version implements IVersionProvider {
+    @Override
+    public String[] getVersion() {
+      return new String[] {"snowmelt " + Version.class.getPackage().getImplementationVersion()};
+    }
+  }
 
   private SnowmeltCommand(Host host) {
     this.host = host;
@@ -88,62 +101,104 @@ public final class SnowmeltCommand {
         .execute(arguments);
   }
 
-  @Command(description = "Run a transfer, and wait until its tables are current.")
+  @Command(
+      description = "Run a transfer, and wait until its tables are current.",
+      footer = {EXAMPLES, "  snowmelt run sales", "  snowmelt run sales --tables ORDERS --full"})
   int run(
       @Mixin CallOptions call,
       @Mixin Waiting waiting,
-      @Option(names = "--full", description = FULL) boolean full)
+      @Option(names = "--full", description = FULL) boolean full,
+      @Mixin Output output)
       throws InterruptedException {
-    return call.await(host, Action.RUN, full ? Extra.FULL : Extra.NONE, waiting);
+    return output.print(
+        host,
+        ReportText::report,
+        () -> call.await(host, Map.of("action", "run", "full", full), waiting));
   }
 
-  @Command(description = "Show what a run would do, and change nothing.")
-  int plan(@Mixin CallOptions call, @Option(names = "--full", description = FULL) boolean full)
+  @Command(
+      description = "Show what a run would do, and change nothing.",
+      footer = {EXAMPLES, "  snowmelt plan sales", "  snowmelt plan sales --transfers transfers"})
+  int plan(
+      @Mixin CallOptions call,
+      @Option(names = "--full", description = FULL) boolean full,
+      @Mixin Output output)
       throws InterruptedException {
-    return call.ask(host, Action.PLAN, full ? Extra.FULL : Extra.NONE);
+    return output.print(
+        host, ReportText::plan, () -> call.ask(host, Map.of("action", "plan", "full", full)));
   }
 
-  @Command(description = "Try the set-up, and list what is missing, each with its fix.")
-  int check(@Mixin CallOptions call) throws InterruptedException {
-    return call.ask(host, Action.CHECK, Extra.NONE);
+  @Command(
+      description = "Try the set-up, and list what is missing, each with its fix.",
+      footer = {EXAMPLES, "  snowmelt check sales"})
+  int check(@Mixin CallOptions call, @Mixin Output output) throws InterruptedException {
+    return output.print(host, ReportText::report, () -> call.ask(host, Map.of("action", "check")));
   }
 
-  @Command(description = "Compare the tables with their sources, and wait for the verdict.")
+  @Command(
+      description = "Compare the tables with their sources, and wait for the verdict.",
+      footer = {EXAMPLES, "  snowmelt verify sales --tables ORDERS --repair"})
   int verify(
       @Mixin CallOptions call,
       @Mixin Waiting waiting,
       @Option(names = "--repair", description = "Copy again the tables that differ.")
-          boolean repair)
+          boolean repair,
+      @Mixin Output output)
       throws InterruptedException {
-    return call.await(host, Action.VERIFY, repair ? Extra.REPAIR : Extra.NONE, waiting);
+    return output.print(
+        host,
+        ReportText::report,
+        () -> call.await(host, Map.of("action", "verify", "repair", repair), waiting));
   }
 
-  @Command(description = "Delete the stored state of the tables in --tables. Their rows stay.")
-  int forget(@Mixin CallOptions call, @Mixin Waiting waiting) throws InterruptedException {
-    return call.await(host, Action.FORGET, Extra.NONE, waiting);
+  @Command(
+      description = "Delete the stored state of the tables in --tables. Their rows stay.",
+      footer = {EXAMPLES, "  snowmelt forget sales --tables OLD_ORDERS"})
+  int forget(@Mixin CallOptions call, @Mixin Waiting waiting, @Mixin Output output)
+      throws InterruptedException {
+    return output.print(
+        host, ReportText::report, () -> call.await(host, Map.of("action", "forget"), waiting));
   }
 
-  @Command(description = "Show how the transfers are doing, or the tables of one.")
+  @Command(
+      description = "Show how the transfers are doing, or the tables of one.",
+      footer = {EXAMPLES, "  snowmelt status", "  snowmelt status sales --json"})
   int status(
       @Parameters(arity = "0..1", paramLabel = "TRANSFER", description = "Default: all transfers.")
           @Nullable String transfer,
       @Mixin Target target,
       @Mixin Output output)
       throws InterruptedException {
-    return output.print(
-        host,
-        () -> {
-          if (transfer != null && !Transfer.ID.matcher(transfer).matches()) {
-            throw ErrorCode.BAD_REQUEST.exception(
-                "Name a transfer by its file's name without .json: letters, digits, - and _.");
-          }
-          try (Endpoint endpoint = target.open(host)) {
-            return new Poller(host).ask(() -> endpoint.status(transfer));
-          }
-        });
+    return transfer == null
+        ? output.print(host, ReportText::transfers, () -> target.ask(host, at -> at.status(null)))
+        : output.print(
+            host, ReportText::report, () -> target.ask(host, at -> at.status(id(transfer))));
   }
 
-  @Command(description = "Check transfer files, with no network.")
+  @Command(
+      description = "List a transfer's past runs, newest first.",
+      footer = {EXAMPLES, "  snowmelt runs sales --before 2026-03-01T00:00:00Z"})
+  int runs(
+      @Parameters(paramLabel = "TRANSFER", description = CallOptions.TRANSFER) String transfer,
+      @Option(
+              names = "--before",
+              paramLabel = "TIME",
+              description = "Only those that began earlier.")
+          @Nullable Instant before,
+      @Mixin Target target,
+      @Mixin Output output)
+      throws InterruptedException {
+    return output.print(
+        host, ReportText::runs, () -> target.ask(host, at -> at.runs(id(transfer), before)));
+  }
+
+  @Command(
+      description = "Check transfer files, with no network.",
+      footer = {
+        EXAMPLES,
+        "  snowmelt validate transfers",
+        "  snowmelt validate transfers/sales.json"
+      })
   int validate(
       @Parameters(paramLabel = "PATH", description = "A transfer file, or a folder of them.")
           Path path,
@@ -151,6 +206,7 @@ public final class SnowmeltCommand {
       throws InterruptedException {
     return output.print(
         host,
+        ReportText::transfers,
         () -> {
           TransferFolder read = TransferFolder.read(path);
           if (read.transfers().isEmpty()) {
@@ -165,6 +221,15 @@ public final class SnowmeltCommand {
               read.transfers().stream().map(SnowmeltCommand::summary).toList();
           return Answer.of(Map.of("transfers", transfers, "notes", read.notes()));
         });
+  }
+
+  /** It becomes part of an address. */
+  private static String id(String transfer) {
+    if (!Transfer.ID.matcher(transfer).matches()) {
+      throw ErrorCode.BAD_REQUEST.exception(
+          "Name a transfer by its file's name without .json: letters, digits, - and _.");
+    }
+    return transfer;
   }
 
   private static Map<String, String> summary(Transfer transfer) {

@@ -13,8 +13,8 @@ import picocli.CommandLine.Option;
 
 /** The options that say where the work is done. */
 final class Target {
-  /** Log lines that the report repeats at once. */
-  private static final Set<String> SUMMARIES = Set.of("freshness", "run_finished");
+  /** The log's events that the report does not tell of. */
+  private static final Set<String> UNREPORTED = Set.of("batch_restarted", "housekeeping_failed");
 
   @Option(
       names = "--url",
@@ -42,6 +42,13 @@ final class Target {
       description =
           "Where the state is. Default: SNOWMELT_FIRESTORE_DATABASE, or the deployment's name.")
   @Nullable String database;
+
+  /** Asks something that has its answer at once. */
+  Answer ask(Host host, Poller.Attempt question) throws InterruptedException {
+    try (Endpoint endpoint = open(host)) {
+      return new Poller(host, endpoint).ask(question);
+    }
+  }
 
   Endpoint open(Host host) {
     Map<String, String> given = new HashMap<>();
@@ -76,7 +83,7 @@ final class Target {
     return new LocalEndpoint(
         Wiring.of(Settings.of(environment), host.credentials()).application(),
         (severity, event, message, detail) -> {
-          if (!SUMMARIES.contains(event)) {
+          if (UNREPORTED.contains(event)) {
             host.tell(message);
           }
         });

@@ -2,6 +2,7 @@ package dev.snowmelt.http;
 
 import com.fasterxml.jackson.databind.JsonNode;
 import dev.snowmelt.error.ErrorInfo;
+import dev.snowmelt.report.ByteCount;
 import dev.snowmelt.report.RunState;
 import dev.snowmelt.report.StoredReport;
 import dev.snowmelt.spi.StateStore;
@@ -139,7 +140,7 @@ record RunPage(
     }
 
     private String bytes(String field) {
-      return json.has(field) ? Words.bytes(json.path(field).asLong()) : "";
+      return json.has(field) ? ByteCount.text(json.path(field).asLong()) : "";
     }
 
     private String text(String field) {

@@ -2,6 +2,7 @@ package dev.snowmelt.http;
 
 import dev.snowmelt.action.status.RunHistory;
 import dev.snowmelt.config.Call;
+import dev.snowmelt.report.ByteCount;
 import dev.snowmelt.report.RunState;
 import dev.snowmelt.report.RunSummary;
 import java.util.List;
@@ -63,10 +64,10 @@ record RunRow(RunSummary run, List<RunHistory.FullCopies> fullCopies) {
   }
 
   String unloaded() {
-    return Words.bytes(run.bytesUnloaded());
+    return ByteCount.text(run.bytesUnloaded());
   }
 
   String billed() {
-    return Words.bytes(run.bytesBilled());
+    return ByteCount.text(run.bytesBilled());
   }
 }

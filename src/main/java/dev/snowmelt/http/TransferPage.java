@@ -4,6 +4,7 @@ import com.google.common.collect.Lists;
 import dev.snowmelt.action.status.Status;
 import dev.snowmelt.action.status.TableStatus;
 import dev.snowmelt.error.ErrorInfo;
+import dev.snowmelt.report.ByteCount;
 import dev.snowmelt.state.TransferState;
 import java.util.Comparator;
 import java.util.List;
@@ -22,8 +23,8 @@ record TransferPage(Status status, Request request) implements Templates.Page {
       return new Usage(
           period,
           days.stream().mapToLong(TransferState.DailyUsage::rows).sum(),
-          Words.bytes(days.stream().mapToLong(TransferState.DailyUsage::bytesUnloaded).sum()),
-          Words.bytes(days.stream().mapToLong(TransferState.DailyUsage::bytesBilled).sum()));
+          ByteCount.text(days.stream().mapToLong(TransferState.DailyUsage::bytesUnloaded).sum()),
+          ByteCount.text(days.stream().mapToLong(TransferState.DailyUsage::bytesBilled).sum()));
     }
   }
 

@@ -22,7 +22,6 @@ final class Words {
   private static final DateTimeFormatter TIME =
       DateTimeFormatter.ofPattern("uuuu-MM-dd HH:mm:ss 'UTC'", Locale.ROOT)
           .withZone(ZoneOffset.UTC);
-  private static final List<String> BYTE_UNITS = List.of("KiB", "MiB", "GiB", "TiB", "PiB", "EiB");
 
   private Words() {}
 
@@ -69,15 +68,6 @@ final class Words {
     return millis < 10_000
         ? String.format(Locale.ROOT, "%.1f s", millis / 1000.0)
         : span(millis / 1000);
-  }
-
-  static String bytes(long bytes) {
-    if (bytes < 1024) {
-      return bytes + " B";
-    }
-    int power = (63 - Long.numberOfLeadingZeros(bytes)) / 10;
-    return String.format(
-        Locale.ROOT, "%.1f %s", bytes / Math.pow(1024, power), BYTE_UNITS.get(power - 1));
   }
 
   static String rows(Tally.Rows rows) {

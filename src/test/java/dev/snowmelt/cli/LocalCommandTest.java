@@ -35,10 +35,16 @@ class LocalCommandTest extends Scenario {
         var tokens = ScriptedServer.tokensOf("someone@example.com")) {
       var terminal = new Terminal(sandbox.functionEnvironment(), tokens::person);
 
-      assertThat(terminal.run("plan", id).out()).containsPattern("T +SUCCEEDED +FULL");
+      assertThat(terminal.run("plan", id).out())
+          .containsPattern("T +FULL")
+          .contains(": 1 FULL.")
+          .doesNotContain("SUCCEEDED");
       Result run = terminal.run("run", id);
       assertThat(run.status()).as(run.toString()).isZero();
-      assertThat(run.out()).contains("INSERTED", id + ": SUCCEEDED");
+      assertThat(run.out())
+          .contains("INSERTED", "UNLOADED")
+          .containsPattern(id + ": SUCCEEDED.* 1 of 1 .* 2 row.* \\d+ B unloaded, 10.0 MiB billed");
+      assertThat(terminal.run("runs", id).out()).containsPattern("RUN +SUCCEEDED .* 2 +\\d+ B");
       assertThat(rows("T")).containsExactlyInAnyOrder("1", "2");
       assertThat(requests)
           .singleElement()
@@ -58,6 +64,15 @@ class LocalCommandTest extends Scenario {
           .isEqualTo("SCHEMA_CHANGED");
       assertThat(terminal.run("run", id, "--full").status()).isZero();
       assertThat(terminal.run("forget", id, "--tables", "T").status()).isZero();
+    }
+  }
+
+  @Test
+  void eachCommandHasHelpWithAnExample() {
+    for (String command :
+        List.of("init", "run", "plan", "check", "verify", "forget", "status", "runs", "validate")) {
+      assertThat(new Terminal().run("help", command).out())
+          .contains("Examples:\n  snowmelt " + command);
     }
   }
 

@@ -1,12 +1,10 @@
 package dev.snowmelt.cli;
 
-import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.catchThrowable;
 
 import com.fasterxml.jackson.databind.JsonNode;
 import dev.snowmelt.cli.Terminal.Result;
-import dev.snowmelt.config.Call;
 import dev.snowmelt.sandbox.core.Json;
 import java.io.IOException;
 import java.io.StringWriter;
@@ -14,6 +12,7 @@ import java.net.URI;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Duration;
+import java.time.Instant;
 import java.util.List;
 import java.util.Map;
 import java.util.concurrent.CountDownLatch;
@@ -80,9 +79,14 @@ class RemoteCommandTest {
     var slow =
         new Endpoint() {
           @Override
-          public Answer call(Call call) throws InterruptedException {
+          public Answer call(byte[] body) throws InterruptedException {
             shown.await();
             return Answer.of(Map.of("state", "SUCCEEDED"));
+          }
+
+          @Override
+          public Answer runs(String transfer, Instant before) {
+            throw new AssertionError();
           }
 
           @Override
@@ -93,8 +97,7 @@ class RemoteCommandTest {
           }
         };
 
-    new Poller(terminal.host(err, err))
-        .await(slow, Call.parse("{\"transfer\": \"s\"}".getBytes(UTF_8)));
+    new Poller(terminal.host(err, err), slow).await("s", new byte[0]);
 
     assertThat(err.toString()).contains("In progress (1): A unloading.");
   }
@@ -134,6 +137,33 @@ class RemoteCommandTest {
       assertThat(result.status()).isEqualTo(status);
       assertThat(result.out() + result.err()).contains(message);
       assertThat(server.received).hasSize(1);
+    }
+  }
+
+  @Test
+  void nothingIsPrintedTwice() throws IOException {
+    String failed =
+        "500 {'transfer': 's', 'state': 'FAILED', ERROR, 'tables': [{'table': 'A', ERROR}, {'table': 'B', ERROR}]}"
+            .replace("ERROR", "'error': {'code': 'NOT_FOUND', 'message': 'Gone.'}");
+    try (var server = new ScriptedServer(RUNNING, RUNNING, failed)) {
+      Result result = terminal.run("run", "s", "--url", server.url());
+
+      assertThat(result.err()).containsOnlyOnce("In progress");
+      assertThat(result.out()).containsOnlyOnce("Gone.").contains("A, B: NOT_FOUND: Gone.");
+    }
+  }
+
+  @Test
+  void runsSaysHowToGetTheNextPage() throws IOException {
+    try (var server =
+        new ScriptedServer(
+            "200 {'runs': [{'millis': 61000}], 'nextBefore': '2026-03-01T00:00:00Z'}")) {
+      Result result =
+          terminal.run("runs", "s", "--before=2026-03-02T01:00:00+01:00", "--url", server.url());
+
+      assertThat(result.out()).contains("0:01:01", "--before 2026-03-01T00:00:00Z");
+      assertThat(server.received.get(0).path())
+          .isEqualTo("/transfers/s/runs?before=2026-03-02T00:00:00Z");
     }
   }
 
@@ -185,6 +215,8 @@ class RemoteCommandTest {
         "run s --request-id=",
         "forget s",
         "status a/b",
+        "runs a/b",
+        "runs s --before=soon",
         "run s --project=p"
       })
   void badUsageSendsNothing(String words) throws IOException {

@@ -64,14 +64,14 @@ public final class ScriptedServer implements AutoCloseable {
   private void answer(HttpExchange exchange) throws IOException {
     try (exchange) {
       // A slow test may be asked for its progress, which is no part of the script.
-      if (exchange.getRequestURI().getPath().startsWith("/transfers/")) {
+      if (exchange.getRequestURI().getPath().matches("/transfers/[^/]*")) {
         exchange.sendResponseHeaders(503, -1);
         return;
       }
       String reply = replies.get(Math.min(received.size(), replies.size() - 1));
       received.add(
           new Received(
-              exchange.getRequestURI().getPath(),
+              exchange.getRequestURI().toString(),
               exchange.getRequestHeaders().getFirst("Authorization"),
               new String(exchange.getRequestBody().readAllBytes(), UTF_8)));
       if (!reply.equals(HANG_UP)) {

@@ -49,6 +49,11 @@ class FirstDeploymentIT extends DeployScript {
   }
 
   @Test
+  void theJarKnowsItsVersion() throws Exception {
+    assertThat(script("snowmelt", "--version").output()).matches("snowmelt \\d+\\.\\d+\\.\\d+\n");
+  }
+
+  @Test
   void optionsAreRememberedUntilAProjectIsGiven() throws Exception {
     answer("gcloud storage buckets describe gs://my-project-second-transfers", "");
     script("deploy", "--name=second", "--network=vpc", "--subnet=egress");

@@ -111,8 +111,8 @@ class JarIT {
       assertThat(process.waitFor()).as(printed + Files.readString(progress)).isZero();
       assertThat(printed).hasLineCount(1).contains("SUCCEEDED");
       assertThat(Files.readAllLines(progress))
-          .contains("T: FULL")
-          .allMatch(line -> line.matches("(Waiting|In progress|T: FULL).*"));
+          .isNotEmpty()
+          .allMatch(line -> line.matches("(Waiting|In progress).*"));
       assertThat(sandbox.bigQueryClient().rows("sales", "T").lines()).containsExactly("1");
     }
   }
