@@ -248,8 +248,7 @@ final class AnswerChecker {
     boolean mayBeUnknown =
         !namesAreKnown(call)
             || call.action() == Call.Action.FORGET
-            || call.tables().stream()
-                .anyMatch(name -> transfer.table(name).droppedSince(caller.calledAt));
+            || transfer.tables().stream().anyMatch(table -> table.droppedSince(caller.calledAt));
     assertThat(
             caller.misconfigured
                 || mayBeUnknown

@@ -127,6 +127,7 @@ final class RequestLedger {
           && request.copyOwedUntil(table) == Request.NEVER) {
         request.copiedAt.put(table, transfer.tick());
         if ((own || request.acceptedAt != Request.NEVER)
+            && !table.droppedSince(request.since)
             && !table.events().stateDeletedSince(request.since)) {
           assertThat(table.events().fullCopies())
               .as("a full copy of %s that began after %s", table, request)
