@@ -8,17 +8,19 @@ import dev.snowmelt.Answer;
 import dev.snowmelt.Scenario;
 import dev.snowmelt.Stack;
 import dev.snowmelt.sandbox.core.Call;
-import dev.snowmelt.sandbox.core.Interceptor;
 import dev.snowmelt.sandbox.core.Service;
 import dev.snowmelt.sandbox.core.Traffic;
+import dev.snowmelt.spi.Services;
+import dev.snowmelt.spi.StateStore;
+import dev.snowmelt.state.Step;
 import dev.snowmelt.state.TransferState;
 import java.time.Duration;
 import java.util.List;
 import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.concurrent.atomic.AtomicInteger;
+import java.util.function.Consumer;
 import java.util.function.Predicate;
-import java.util.regex.Pattern;
 import org.junit.jupiter.api.extension.AfterEachCallback;
 import org.junit.jupiter.api.extension.ExtensionContext;
 
@@ -31,6 +33,18 @@ final class CallControl implements AfterEachCallback {
   static final Predicate<Call> FINGERPRINT = statement("GROUP BY");
   static final Predicate<Call> LOAD = sending("_load");
   static final Predicate<Call> APPLY = sending("_apply");
+
+  /** Are shown each state that a product on {@link #stack} is about to store, or has stored. */
+  private static final List<Consumer<Object>> BEFORE_WRITE = new CopyOnWriteArrayList<>();
+
+  private static final List<Consumer<Object>> AFTER_WRITE = new CopyOnWriteArrayList<>();
+
+  /** A write to the state store, chosen by the state that it stores. */
+  record Write<T>(Class<T> type, Predicate<T> wanted) {
+    boolean stores(Object state) {
+      return type.isInstance(state) && wanted.test(type.cast(state));
+    }
+  }
 
   private final Scenario scenario;
   private final List<Traffic.Installed> installed = new CopyOnWriteArrayList<>();
@@ -45,7 +59,21 @@ final class CallControl implements AfterEachCallback {
   static Stack stack() {
     Stack shared = Stack.shared();
     var platform = new ManualPlatform(time -> SandboxBackend.sleep(shared.sandbox(), time));
-    return shared.with(platform.replacingThatOf(shared.wiring().services()));
+    Services real = shared.wiring().services();
+    StateStore store =
+        Watched.of(
+            StateStore.class, real.stateStore(), showing(BEFORE_WRITE), showing(AFTER_WRITE));
+    return shared.with(
+        new Services(
+            real.source(), real.destination(), real.staging(), store, real.notifier(), platform));
+  }
+
+  private static Watched.Listener showing(List<Consumer<Object>> watchers) {
+    return (method, argument) -> {
+      if (method.startsWith("save")) {
+        watchers.forEach(watcher -> watcher.accept(argument));
+      }
+    };
   }
 
   ManualPlatform platform() {
@@ -62,22 +90,31 @@ final class CallControl implements AfterEachCallback {
   }
 
   /** The write that stores a batch at this step. */
-  static Predicate<Call> storing(String step) {
-    Pattern form = Pattern.compile("\\bis\\W+" + step);
-    return call -> call.method().equals("Commit") && form.matcher(call.body()).find();
+  static Write<StateStore.Stored> storing(Class<? extends Step> step) {
+    return new Write<>(
+        StateStore.Stored.class,
+        table -> table.state().batch() != null && step.isInstance(table.state().batch().step()));
   }
 
   /** Holds up the next such request, before it takes effect, for as long as the work takes. */
   void before(Predicate<Call> request, Runnable work) {
-    installed.add(scenario.sandbox.traffic().before(once(request, work)));
+    installed.add(scenario.sandbox.traffic().before(once(request, work)::accept));
+  }
+
+  void before(Write<?> write, Runnable work) {
+    BEFORE_WRITE.add(once(write::stores, work));
   }
 
   /** Holds up the reply to the next such request. */
   void after(Predicate<Call> request, Runnable work) {
-    installed.add(scenario.sandbox.traffic().after(once(request, work)));
+    installed.add(scenario.sandbox.traffic().after(once(request, work)::accept));
   }
 
-  private Interceptor once(Predicate<Call> request, Runnable work) {
+  void after(Write<?> write, Runnable work) {
+    AFTER_WRITE.add(once(write::stores, work));
+  }
+
+  private <T> Consumer<T> once(Predicate<T> request, Runnable work) {
     var reached = new AtomicBoolean();
     unreached.incrementAndGet();
     return call -> {
@@ -91,6 +128,11 @@ final class CallControl implements AfterEachCallback {
   /** Makes a call whose time runs out at this request. */
   void cutOffAfter(Predicate<Call> request, Object... fields) {
     after(request, platform()::useUpTime);
+    scenario.call(fields).is(202);
+  }
+
+  void cutOffAfter(Write<?> write, Object... fields) {
+    after(write, platform()::useUpTime);
     scenario.call(fields).is(202);
   }
 
@@ -123,6 +165,8 @@ final class CallControl implements AfterEachCallback {
   @Override
   public void afterEach(ExtensionContext context) {
     installed.forEach(Traffic.Installed::close);
+    BEFORE_WRITE.clear();
+    AFTER_WRITE.clear();
     failures.requireNone();
     assertThat(unreached).as("requests that never came").hasValue(0);
   }

@@ -11,11 +11,12 @@ import dev.snowmelt.Answer;
 import dev.snowmelt.Scenario;
 import dev.snowmelt.sandbox.core.Call;
 import dev.snowmelt.sandbox.core.Counter;
+import dev.snowmelt.state.Step;
+import dev.snowmelt.state.TransferState;
 import java.util.List;
 import java.util.concurrent.atomic.AtomicInteger;
 import java.util.concurrent.atomic.AtomicReference;
 import java.util.function.Predicate;
-import java.util.regex.Pattern;
 import java.util.stream.IntStream;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.extension.RegisterExtension;
@@ -64,7 +65,7 @@ class FinishingTest extends Scenario {
   @Test
   void aFullCopyThatWasAlreadyAppliedDoesNotMeetALaterRequest() {
     start("write_mode", "MIRROR");
-    control.cutOffAfter(storing("loading"), "full", true);
+    control.cutOffAfter(storing(Step.Loading.class), "full", true);
     control.leaveApplying();
     destination("DELETE FROM DS.T WHERE ID = 1");
 
@@ -114,10 +115,13 @@ class FinishingTest extends Scenario {
     configure();
     run();
     source("INSERT INTO slow VALUES (2, 'b')");
-    Pattern sharing = Pattern.compile("waitingFor\\W+[0-9a-f]{12}");
+    var sharing =
+        new CallControl.Write<>(
+            TransferState.class,
+            state -> state.calls().stream().anyMatch(call -> !call.waitingFor().isEmpty()));
     var held = sandbox.bigQuery().faults().holdJobs(resources.jobs("SLOW", "_apply"));
     control.after(
-        call -> call.method().equals("Commit") && sharing.matcher(call.body()).find(),
+        sharing,
         () -> {
           try (held) {
             source("INSERT INTO fast VALUES (2, 'b')");
@@ -135,9 +139,9 @@ class FinishingTest extends Scenario {
   @Test
   void aResumeEndsABatchThatNoRunWaitsForAndStartsNoOther() {
     sample.startAppend();
-    control.cutOffAfter(storing("loading"));
+    control.cutOffAfter(storing(Step.Loading.class));
     source("INSERT INTO t VALUES (4, 'd')");
-    control.after(storing("loading"), control.platform()::useUpTime);
+    control.after(storing(Step.Loading.class), control.platform()::useUpTime);
     run(); // It has the rows from before the first call, and leaves the batch of the newer one.
     source("INSERT INTO t VALUES (5, 'e')");
 
@@ -166,8 +170,8 @@ class FinishingTest extends Scenario {
   void aResumeDoesNotRepeatAForgetThatItHasFinished() {
     sample.startAppend();
     control.before(SURVEY, () -> call("action", "forget", "tables", List.of("T")).is(202));
-    control.cutOffAfter(storing("loading"));
-    control.cutOffAfter(storing("loading"), "action", "resume");
+    control.cutOffAfter(storing(Step.Loading.class));
+    control.cutOffAfter(storing(Step.Loading.class), "action", "resume");
 
     assertThat(cost(Counter.UNLOADS, () -> run("action", "resume").moved("T", "FULL FIRST_RUN")))
         .isZero();
@@ -178,7 +182,7 @@ class FinishingTest extends Scenario {
     sample.startAppend("write_mode", "UPSERT");
     source("INSERT INTO t VALUES (1, 'twin')");
     control.before(SURVEY, () -> call("action", "verify").is(202));
-    control.cutOffAfter(storing("loading"));
+    control.cutOffAfter(storing(Step.Loading.class));
 
     JsonNode entry = call("action", "resume").failed("T", "DUPLICATE_KEY");
 

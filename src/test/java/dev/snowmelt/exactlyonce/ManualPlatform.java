@@ -2,7 +2,6 @@ package dev.snowmelt.exactlyonce;
 
 import com.google.common.util.concurrent.MoreExecutors;
 import dev.snowmelt.spi.Platform;
-import dev.snowmelt.spi.Services;
 import java.time.Duration;
 import java.util.concurrent.ExecutorService;
 import java.util.concurrent.atomic.AtomicLong;
@@ -29,16 +28,6 @@ final class ManualPlatform implements Platform {
 
   ManualPlatform(Sleep sleep) {
     this.sleep = sleep;
-  }
-
-  Services replacingThatOf(Services services) {
-    return new Services(
-        services.source(),
-        services.destination(),
-        services.staging(),
-        services.stateStore(),
-        services.notifier(),
-        this);
   }
 
   /** Moves the stopwatch on, and no service's clock. */

@@ -9,6 +9,8 @@ import com.fasterxml.jackson.databind.JsonNode;
 import dev.snowmelt.Answer;
 import dev.snowmelt.Scenario;
 import dev.snowmelt.sandbox.core.Counter;
+import dev.snowmelt.spi.StateStore;
+import dev.snowmelt.state.Step;
 import java.util.Collections;
 import java.util.List;
 import java.util.concurrent.Callable;
@@ -76,7 +78,8 @@ class OverlapTest extends Scenario {
   @Test
   void anInstanceThatWasOvertakenCanStoreNothing() {
     sample.startAppend();
-    control.before(storing("starting"), () -> control.takeOver().moved("T", "INCREMENTAL"));
+    control.before(
+        storing(Step.Starting.class), () -> control.takeOver().moved("T", "INCREMENTAL"));
     assertThat(cost(Counter.UNLOADS, () -> call().is(202))).isOne();
     sample.assertAppendedOnce();
   }
@@ -96,10 +99,10 @@ class OverlapTest extends Scenario {
   void anInstanceThatWakesDoesNotClearALaterRequestForFull() {
     start();
     control.after(
-        call -> call.method().equals("Commit") && call.body().contains("REQUESTED"),
+        new CallControl.Write<>(StateStore.Stored.class, anyTable -> true),
         () -> {
           control.before(
-              storing("applying"), () -> call("full", true, "requestId", "later").is(202));
+              storing(Step.Applying.class), () -> call("full", true, "requestId", "later").is(202));
           control.takeOver().moved("T", "FULL REQUESTED");
         });
     call("full", true).is(202);

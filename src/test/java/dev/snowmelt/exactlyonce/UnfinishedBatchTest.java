@@ -13,6 +13,7 @@ import dev.snowmelt.Scenario;
 import dev.snowmelt.sandbox.core.Buckets;
 import dev.snowmelt.sandbox.core.Counter;
 import dev.snowmelt.state.Owner;
+import dev.snowmelt.state.Step;
 import dev.snowmelt.table.TableId;
 import java.time.Duration;
 import java.util.ArrayList;
@@ -59,7 +60,7 @@ class UnfinishedBatchTest extends Scenario {
         source("INSERT INTO " + table + " VALUES (" + key + ", 'b')");
       }
       // The fourth call ends the run: every table then has the rows from before the first.
-      control.after(storing("loading"), control.platform()::useUpTime);
+      control.after(storing(Step.Loading.class), control.platform()::useUpTime);
       call().is(key < 5 ? 202 : 200);
     }
     tables.forEach(table -> assertThat(rows(table)).contains("2|b").doesNotHaveDuplicates());
@@ -72,7 +73,7 @@ class UnfinishedBatchTest extends Scenario {
     configure("max_parallel_tables", 1, "ingestion_mode", "FULL");
     Runnable calls =
         () -> {
-          tables.forEach(table -> control.cutOffAfter(storing("loading")));
+          tables.forEach(table -> control.cutOffAfter(storing(Step.Loading.class)));
           run();
         };
 
@@ -84,7 +85,7 @@ class UnfinishedBatchTest extends Scenario {
   @Test
   void aRequestForFullSurvivesAnOlderBatchAndTimeRunningOut() {
     sample.startAppend();
-    control.cutOffAfter(storing("loading"));
+    control.cutOffAfter(storing(Step.Loading.class));
     control.cutOffAfter(call -> call.body().contains("SHOW COLUMNS"), "full", true);
     run().moved("T", "FULL REQUESTED");
     run().moved("T", "UNCHANGED");
@@ -108,7 +109,7 @@ class UnfinishedBatchTest extends Scenario {
   @Test
   void expiredFilesAndAnExpiredWorkTableEachCostAnotherUnload() {
     sample.startAppend();
-    control.cutOffAfter(storing("loading"));
+    control.cutOffAfter(storing(Step.Loading.class));
     resources.expireFiles();
     control.before(APPLY, resources::expireWorkTables);
     assertThat(cost(Counter.UNLOADS, () -> run().moved("T", "INCREMENTAL"))).isEqualTo(2);
@@ -121,7 +122,7 @@ class UnfinishedBatchTest extends Scenario {
     start("write_mode", "MIRROR", "on_schema_change", "EVOLVE");
     source("ALTER TABLE t DROP COLUMN v");
     control.before(
-        storing("applying"),
+        storing(Step.Applying.class),
         () -> {
           resources.expireWorkTables();
           control.takeOver().moved("T", "FULL SCHEMA_CHANGED");
@@ -135,7 +136,7 @@ class UnfinishedBatchTest extends Scenario {
     sample.startAppend();
     source("ALTER TABLE t SET DATA_RETENTION_TIME_IN_DAYS = 3");
     control.before(
-        storing("loading"),
+        storing(Step.Loading.class),
         () -> {
           advance(Duration.ofHours(25));
           assertThat(cost(Counter.UNLOADS, () -> run().moved("T", "INCREMENTAL"))).isOne();
@@ -157,7 +158,7 @@ class UnfinishedBatchTest extends Scenario {
   @Test
   void aConfigurationEditDropsABatchThatHasNotBeenApplied() {
     sample.startAppend();
-    control.cutOffAfter(storing("loading"));
+    control.cutOffAfter(storing(Step.Loading.class));
     configure("exclude_columns", List.of("T.V"));
     JsonNode entry = run().moved("T", "FULL CONFIG_CHANGED");
     assertThat(rows("T")).containsExactlyInAnyOrder("1", "2", "3");
@@ -209,7 +210,7 @@ class UnfinishedBatchTest extends Scenario {
   void theSweeperTakesOnlyWhatIsItsOwnAndOldAndOfNoBatch() {
     sample.create(List.of("other"));
     sample.startAppend("table_name_patterns", "t;other");
-    control.cutOffAfter(storing("loading"));
+    control.cutOffAfter(storing(Step.Loading.class));
     String live = resources.files().get(0);
     String liveBatch = Splitter.on('/').splitToList(live).get(2);
     String own = Owner.prefix(id, TableId.of("T"));

@@ -8,6 +8,7 @@ import com.fasterxml.jackson.databind.node.ObjectNode;
 import dev.snowmelt.Scenario;
 import dev.snowmelt.sandbox.core.Counter;
 import dev.snowmelt.sandbox.core.Json;
+import dev.snowmelt.state.Step;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.List;
@@ -69,7 +70,7 @@ class UpgradeTest extends Scenario {
     if (step.equals("applying")) {
       control.leaveApplying();
     } else if (step.equals("loading")) {
-      control.cutOffAfter(storing("loading"));
+      control.cutOffAfter(storing(Step.Loading.class));
     } else {
       control.leaveUnloading();
     }

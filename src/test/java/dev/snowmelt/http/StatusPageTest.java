@@ -7,6 +7,10 @@ import com.sun.net.httpserver.HttpServer;
 import dev.snowmelt.Scenario;
 import dev.snowmelt.Stack;
 import dev.snowmelt.sandbox.core.Json;
+import dev.snowmelt.spi.StateStore;
+import dev.snowmelt.state.SyncedTable;
+import dev.snowmelt.state.TableState;
+import dev.snowmelt.table.TableId;
 import java.io.IOException;
 import java.net.InetAddress;
 import java.net.InetSocketAddress;
@@ -19,11 +23,13 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.Random;
 import java.util.concurrent.CopyOnWriteArrayList;
+import java.util.stream.IntStream;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.AfterAll;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.BeforeAll;
 import org.junit.jupiter.api.BeforeEach;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.condition.EnabledIfSystemProperty;
 import org.junit.jupiter.api.io.TempDir;
@@ -33,6 +39,7 @@ import org.junit.jupiter.api.io.TempDir;
  * -Dscreenshot=docs/status.png} it also takes the README's picture, and leaves one of each page in
  * {@code target/screenshots}.
  */
+@Tag("slow")
 class StatusPageTest extends Scenario {
   private static final String PREFIX = "/some/prefix";
   private static final int WIDE = 1280;
@@ -203,17 +210,20 @@ class StatusPageTest extends Scenario {
     start();
     source("ALTER TABLE t ADD COLUMN w INT");
     call().is(500);
-    String tables = "snowmelt_transfers/" + id + "/tables/";
-    Map<String, Object> model =
-        sandbox.firestore().documents(tables).values().stream()
-            .filter(document -> "MODEL".equals(document.get("table")))
+    StateStore store = stack.wiring().services().stateStore();
+    SyncedTable model =
+        store.tables(id).stream()
+            .map(StateStore.Stored::state)
+            .filter(state -> state.table().equals(TableId.of("MODEL")))
             .findFirst()
-            .orElseThrow();
-    for (int i = 1000; i < 4000; i++) {
-      Map<String, Object> copy = new HashMap<>(model);
-      copy.put("state", model.get("state").toString().replace("MODEL", "TABLE_" + i));
-      sandbox.firestore().put(tables + i, copy);
-    }
+            .orElseThrow()
+            .synced();
+    store.save(
+        id,
+        IntStream.range(1000, 4000)
+            .mapToObj(i -> TableState.blank(TableId.of("TABLE_" + i)).withSynced(model))
+            .map(state -> new StateStore.Stored(state, null))
+            .toList());
 
     open("/transfers/" + id + "/", WIDE);
 
