@@ -453,6 +453,49 @@
       </build>
     </profile>
 
+    <!-- The tests for daily work, with no linters: docs/developing.md. Its folder is its own, for
+         the reason given below. -->
+    <profile>
+      <id>quick</id>
+      <build>
+        <directory>${project.basedir}/target/quick</directory>
+        <plugins>
+          <plugin>
+            <artifactId>maven-compiler-plugin</artifactId>
+            <configuration combine.self="override">
+              <parameters>true</parameters>
+              <proc>none</proc>
+            </configuration>
+            <executions>
+              <execution>
+                <id>default-compile</id>
+                <configuration><compilerArgs combine.self="override"/></configuration>
+              </execution>
+            </executions>
+          </plugin>
+          <plugin>
+            <artifactId>maven-surefire-plugin</artifactId>
+            <configuration>
+              <argLine>-XX:TieredStopAtLevel=1 -XX:ReservedCodeCacheSize=200m</argLine>
+              <excludedGroups>slow</excludedGroups>
+              <excludes>
+                <exclude>dev/snowmelt/sandbox/**</exclude>
+                <exclude>dev/snowmelt/live/**</exclude>
+                <exclude>dev/snowmelt/deploy/**</exclude>
+                <exclude>dev/snowmelt/cli/**</exclude>
+                <exclude>dev/snowmelt/cost/**</exclude>
+                <exclude>dev/snowmelt/database/**</exclude>
+                <exclude>dev/snowmelt/fidelity/**</exclude>
+                <exclude>dev/snowmelt/safety/**</exclude>
+                <exclude>**/*$*</exclude>
+              </excludes>
+              <systemPropertyVariables><model.histories>50</model.histories></systemPropertyVariables>
+            </configuration>
+          </plugin>
+        </plugins>
+      </build>
+    </profile>
+
     <!-- What deploy/sandbox builds: no tests and no linters. It has a folder of its own, so that a
          later `verify` cannot mistake unchecked classes for up-to-date ones. -->
     <profile>

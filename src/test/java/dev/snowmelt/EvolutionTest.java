@@ -7,11 +7,13 @@ import java.io.IOException;
 import java.nio.file.Files;
 import java.util.List;
 import java.util.concurrent.atomic.AtomicInteger;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
 
 /** Following column changes, and keeping columns out. */
+@Tag("slow")
 class EvolutionTest extends Scenario {
   private static final String COLUMNS =
       "(id INT PRIMARY KEY, v VARCHAR(5) NOT NULL, n NUMBER(10,2)) CHANGE_TRACKING = TRUE";

@@ -10,11 +10,13 @@ import dev.snowmelt.sandbox.core.Counter;
 import java.time.Duration;
 import java.util.List;
 import java.util.Map;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 
 /** Nothing of the user's is destroyed or exposed. */
+@Tag("slow")
 class HarmlessnessTest extends Scenario {
   private static final String TAG = "projects/p/locations/eu/taxonomies/1/policyTags/2";
   private static final String REPLACE =

@@ -19,11 +19,13 @@ import java.util.List;
 import java.util.Map;
 import java.util.Set;
 import java.util.stream.Stream;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 
 /** The rules of health and the run history, as JSON. */
+@Tag("slow")
 class StatusTest extends Scenario {
   private JsonNode status() {
     return Json.parse(request("GET", "/transfers/" + id, "", Map.of()).body());

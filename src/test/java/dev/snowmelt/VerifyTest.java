@@ -6,9 +6,11 @@ import com.fasterxml.jackson.databind.JsonNode;
 import dev.snowmelt.sandbox.core.Counter;
 import java.time.Duration;
 import java.util.Map;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 
 /** Proof that a copy is right. */
+@Tag("slow")
 class VerifyTest extends Scenario {
   private JsonNode verified(String table) {
     return run("action", "verify").table(table).path("verification");

@@ -26,9 +26,11 @@ import java.util.concurrent.Future;
 import java.util.concurrent.TimeUnit;
 import java.util.regex.Pattern;
 import java.util.stream.Stream;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 
 /** Calls answer in time, and say so when the time is too short. */
+@Tag("slow")
 class DeadlineTest extends Scenario {
   /** The shortest time that has room for storing the report. */
   private static final Duration LIMIT = Duration.ofSeconds(10);

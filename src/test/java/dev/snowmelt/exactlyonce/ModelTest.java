@@ -9,6 +9,7 @@ import java.nio.file.Path;
 import java.util.function.Consumer;
 import java.util.stream.LongStream;
 import java.util.stream.Stream;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 
@@ -32,6 +33,7 @@ class ModelTest {
   }
 
   @Test
+  @Tag("slow")
   void inTheSandbox(@TempDir Path folder) {
     ParallelSandboxes.run(
         folder,
@@ -43,6 +45,7 @@ class ModelTest {
   }
 
   @Test
+  @Tag("slow")
   void aSeedReplaysExactlyAndTheHistoriesReachEveryKindOfEvent() {
     for (long seed = 1; seed <= 25; seed++) {
       Multiset<String> first = new RandomHistory(new MemoryBackend(seed), seed).play();

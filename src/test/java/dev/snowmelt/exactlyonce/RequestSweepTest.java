@@ -26,6 +26,7 @@ import java.util.Random;
 import java.util.Set;
 import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 
@@ -34,6 +35,7 @@ import org.junit.jupiter.api.io.TempDir;
  * -Dsweep.all} tries everything; otherwise some sweeps are whole, and each other kind of run is
  * interrupted twice, at requests that {@code -Dsweep.seed} picks.
  */
+@Tag("slow")
 class RequestSweepTest {
   /** The kinds of run. */
   private enum RunKind {

@@ -8,8 +8,10 @@ import dev.snowmelt.Scenario;
 import dev.snowmelt.table.WriteMode;
 import java.util.Comparator;
 import java.util.List;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 
+@Tag("slow")
 class CostEstimateTest extends Scenario {
   /** About 40 MiB, so that its bill is above BigQuery's minimums. */
   private static final String ROWS =
