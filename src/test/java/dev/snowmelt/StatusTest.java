@@ -88,6 +88,7 @@ class StatusTest extends Scenario {
     assertThat(table.has("provenAt")).isTrue();
     assertThat(status().path("runs").findValuesAsText("action"))
         .containsExactly("RUN", "VERIFY", "RUN");
+    assertThat(status().path("runs").findValuesAsText("compared")).containsExactly("0", "1", "0");
   }
 
   @Test

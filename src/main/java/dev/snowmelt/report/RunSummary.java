@@ -2,6 +2,7 @@ package dev.snowmelt.report;
 
 import dev.snowmelt.config.Call;
 import dev.snowmelt.error.ErrorInfo;
+import dev.snowmelt.state.VerificationState.Verdict;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.List;
@@ -12,6 +13,7 @@ import org.jspecify.annotations.Nullable;
  * A run in figures, as the history keeps it.
  *
  * @param error what stopped the run, or else the first table's failure
+ * @param compared the tables that were found equal or different; null if an earlier release ran it
  */
 public record RunSummary(
     String runId,
@@ -25,13 +27,15 @@ public record RunSummary(
     long rows,
     long bytesUnloaded,
     long bytesBilled,
-    @Nullable ErrorInfo error) {
+    @Nullable ErrorInfo error,
+    @Nullable Integer compared) {
 
   public static RunSummary of(Report report, Call.Action action, Instant startedAt, Duration took) {
     List<TableReport.Effects> done =
         report.tables().stream().map(TableReport::effects).filter(Objects::nonNull).toList();
     List<ErrorInfo> failures =
         report.tables().stream().map(TableReport::error).filter(Objects::nonNull).toList();
+    List<TableReport> compared = report.tables().stream().filter(RunSummary::wasCompared).toList();
     return new RunSummary(
         report.runId(),
         action,
@@ -44,6 +48,11 @@ public record RunSummary(
         done.stream().mapToLong(effects -> effects.rows().total()).sum(),
         done.stream().mapToLong(TableReport.Effects::bytesUnloaded).sum(),
         done.stream().mapToLong(TableReport.Effects::bytesBilled).sum(),
-        report.error() != null || failures.isEmpty() ? report.error() : failures.get(0));
+        report.error() != null || failures.isEmpty() ? report.error() : failures.get(0),
+        compared.size());
+  }
+
+  private static boolean wasCompared(TableReport table) {
+    return table.verification() != null && table.verification().verdict() != Verdict.NOT_COMPARED;
   }
 }

@@ -244,6 +244,7 @@ class StoredFormatTest extends Scenario {
     visit(formatClass("TableJson"), samples("v2/tables.json").findValues("state"), present);
     visit(formatClass("TransferJson"), List.of(others.get("").get("state")), present);
     visit(formatClass("StoredFormat$SummaryJson"), others.findValues("summary"), present);
+    visit(formatClass("StoredFormat$SummaryJson"), List.of(samples("verify-run.json")), present);
 
     assertThat(present).containsKey("Applying.jobId");
     assertThat(Maps.filterValues(present, found -> !found)).isEmpty();

@@ -60,7 +60,8 @@ public final class StoredFormat {
       long rows,
       long bytesUnloaded,
       long bytesBilled,
-      Values.@Nullable ErrorJson error) {}
+      Values.@Nullable ErrorJson error,
+      @Nullable Integer compared) {}
 
   private StoredFormat() {}
 
@@ -95,7 +96,8 @@ public final class StoredFormat {
             s.rows(),
             s.bytesUnloaded(),
             s.bytesBilled(),
-            ifSet(s.error(), Values.ErrorJson::of)));
+            ifSet(s.error(), Values.ErrorJson::of),
+            s.compared()));
   }
 
   /** Reads a table's state, which was stored in this version at this time. */
@@ -130,7 +132,8 @@ public final class StoredFormat {
         s.rows(),
         s.bytesUnloaded(),
         s.bytesBilled(),
-        ifSet(s.error(), Values.ErrorJson::read));
+        ifSet(s.error(), Values.ErrorJson::read),
+        s.compared());
   }
 
   public static StoredReport report(String text) throws IOException {
