@@ -9,7 +9,7 @@ import com.google.common.collect.Lists;
 import dev.snowmelt.http.Response;
 import dev.snowmelt.sandbox.core.Json;
 import dev.snowmelt.spi.StateStore;
-import dev.snowmelt.state.Freshness;
+import dev.snowmelt.state.TableTimes;
 import dev.snowmelt.state.TransferState;
 import dev.snowmelt.table.TableId;
 import java.time.Duration;
@@ -124,7 +124,7 @@ class StatusTest extends Scenario {
     assertThat(List.of(health(), health("T"))).containsOnly("UNFINISHED");
     assertThat(warnings()).contains("ran out of time", "\"action\": \"resume\"");
 
-    takeLease(Set.of(Freshness.key(TableId.of("OTHER"))));
+    takeLease(Set.of(TableTimes.key(TableId.of("OTHER"))));
     assertThat(health("T")).isEqualTo("UNFINISHED");
     takeLease(Set.of());
     assertThat(List.of(health(), health("T"))).containsOnly("RUNNING");

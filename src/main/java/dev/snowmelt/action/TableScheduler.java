@@ -29,10 +29,11 @@ public final class TableScheduler {
 
   /** Work that goes from queue to queue. */
   public interface Task {
-    Queue first();
+    /** The warehouse that its next piece of work is for; empty when there is no more. */
+    Optional<Queue> queue();
 
-    /** Does the work for one warehouse, never throwing; empty when there is no more. */
-    Optional<Queue> advance();
+    /** Does that piece of work, and never throws. */
+    void advance();
   }
 
   private final ExecutorService snowflake;
@@ -51,7 +52,7 @@ public final class TableScheduler {
   public static void run(Platform platform, @Nullable Integer limit, List<? extends Task> tasks) {
     var scheduler = new TableScheduler(platform, limit, tasks.size());
     try {
-      tasks.forEach(task -> scheduler.enqueue(task, task.first()));
+      tasks.forEach(scheduler::enqueue);
       scheduler.unfinished.await();
     } catch (InterruptedException e) {
       Thread.currentThread().interrupt();
@@ -64,39 +65,47 @@ public final class TableScheduler {
 
   /** Does one piece of work, which must not throw, for each item. */
   public static <T> void each(CallContext context, Collection<T> items, Consumer<T> work) {
-    record OneStep(Runnable work) implements Task {
-      @Override
-      public Queue first() {
-        return Queue.SNOWFLAKE;
+    class OneStep implements Task {
+      private final T item;
+      private boolean done;
+
+      OneStep(T item) {
+        this.item = item;
       }
 
       @Override
-      public Optional<Queue> advance() {
-        work.run();
-        return Optional.empty();
+      public Optional<Queue> queue() {
+        return done ? Optional.empty() : Optional.of(Queue.SNOWFLAKE);
+      }
+
+      @Override
+      public void advance() {
+        done = true;
+        work.accept(item);
       }
     }
     run(
         context.platform(),
         context.transfer().timing().maxParallelTables(),
-        items.stream().map(item -> new OneStep(() -> work.accept(item))).toList());
+        items.stream().map(OneStep::new).toList());
   }
 
-  private void enqueue(Task task, Queue queue) {
-    (queue == Queue.SNOWFLAKE ? snowflake : bigQuery).execute(() -> advance(task));
+  private void enqueue(Task task) {
+    task.queue()
+        .filter(queue -> !snowflake.isShutdown())
+        .map(queue -> queue == Queue.SNOWFLAKE ? snowflake : bigQuery)
+        .ifPresentOrElse(threads -> threads.execute(() -> advance(task)), unfinished::countDown);
   }
 
   private void advance(Task task) {
     boolean requeued = false;
     try {
-      Optional<Queue> next = task.advance();
-      if (shared && next.equals(Optional.of(Queue.BIGQUERY))) {
-        next = task.advance();
+      task.advance();
+      if (shared && task.queue().equals(Optional.of(Queue.BIGQUERY))) {
+        task.advance();
       }
-      if (next.isPresent() && !snowflake.isShutdown()) {
-        enqueue(task, next.get());
-        requeued = true;
-      }
+      enqueue(task);
+      requeued = true;
     } finally {
       if (!requeued) {
         unfinished.countDown();

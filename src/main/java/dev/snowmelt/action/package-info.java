@@ -1,4 +1,4 @@
-/** What the actions share: the report under construction, and work on many tables at once. */
+/** What the actions share: the results for tables, and work on many tables at once. */
 @NullMarked
 package dev.snowmelt.action;
 

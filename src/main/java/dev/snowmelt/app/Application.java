@@ -2,16 +2,15 @@ package dev.snowmelt.app;
 
 import com.google.common.base.Suppliers;
 import com.google.common.collect.Comparators;
-import dev.snowmelt.action.ReportBuilder;
+import dev.snowmelt.action.Action;
 import dev.snowmelt.action.check.Check;
 import dev.snowmelt.action.plan.Plan;
-import dev.snowmelt.action.run.LeasedCall;
+import dev.snowmelt.action.run.Run;
 import dev.snowmelt.action.status.Statuses;
 import dev.snowmelt.config.Call;
 import dev.snowmelt.config.Transfer;
 import dev.snowmelt.config.TransferFiles;
 import dev.snowmelt.error.ErrorCode;
-import dev.snowmelt.error.ErrorInfo;
 import dev.snowmelt.error.OutOfTimeException;
 import dev.snowmelt.error.TransferException;
 import dev.snowmelt.report.Reply;
@@ -29,6 +28,7 @@ import java.time.Duration;
 import java.time.Instant;
 import java.util.Map;
 import java.util.concurrent.Callable;
+import java.util.concurrent.atomic.AtomicReference;
 import java.util.function.Function;
 
 /**
@@ -60,29 +60,46 @@ public record Application(TransferFiles files, Services services, Duration longe
   public Reply call(Call call, Caller caller, String runId, RunLog log) {
     Platform platform = services.platform();
     Duration started = platform.elapsed();
-    var report = new ReportBuilder(call.transfer(), runId, log);
     Duration budget = Comparators.min(call.budget(), longestCall);
-    if (!budget.equals(call.budget())) {
-      report.note(
-          "maxSeconds was lowered to %d, which is what this deployment allows."
-              .formatted(budget.toSeconds()));
-    }
     Duration reserve = Comparators.min(RESERVE, budget.dividedBy(5));
     var deadline = new Deadline(platform, budget.minus(reserve));
+    var begun = new AtomicReference<Action>();
+    Callable<Reply> work =
+        () -> {
+          Transfer transfer =
+              files.read(call.transfer()).orElseThrow(() -> unknown(call.transfer()));
+          if (caller == Caller.SCHEDULER
+              && call.action() != Call.Action.RESUME
+              && !transfer.schedule().covers(Instant.now())) {
+            return notScheduled(transfer, runId, log);
+          }
+          Destination.Session bigQuery = services.destination().open(transfer, runId, deadline);
+          Action action =
+              action(
+                  new CallContext(
+                      call,
+                      transfer,
+                      Suppliers.memoize(files::ids),
+                      runId,
+                      services,
+                      bigQuery,
+                      deadline,
+                      log));
+          begun.set(action);
+          return action.perform();
+        };
     Reply reply;
     try {
-      reply =
-          within(
-              budget.minus(reserve).plus(Comparators.max(reserve, LEAST_RESERVE)),
-              () -> perform(call, caller, runId, deadline, log, report));
+      reply = within(budget.minus(reserve).plus(Comparators.max(reserve, LEAST_RESERVE)), work);
     } catch (RuntimeException e) {
-      // A 202 says that a later call goes on: the run is stored, or its caller repeats it.
-      if (!(e instanceof OutOfTimeException
-          && leased(call)
-          && (report.accepted() || ReportBuilder.repeated(call)))) {
-        report.fail(ErrorInfo.of(e));
-      }
-      reply = report.report(call);
+      Action action = begun.get();
+      reply = action == null ? Action.notBegun(call, runId, e) : action.stoppedBy(e);
+    }
+    if (reply instanceof Report made && !budget.equals(call.budget())) {
+      reply =
+          made.plusNote(
+              "maxSeconds was lowered to %d, which is what this deployment allows."
+                  .formatted(budget.toSeconds()));
     }
     if (reply instanceof Report made && worthLogging(call, made)) {
       Duration took = platform.elapsed().minus(started);
@@ -95,49 +112,23 @@ public record Application(TransferFiles files, Services services, Duration longe
     return reply;
   }
 
-  private Reply perform(
-      Call call, Caller caller, String runId, Deadline deadline, RunLog log, ReportBuilder report) {
-    Transfer transfer = files.read(call.transfer()).orElseThrow(() -> unknown(call.transfer()));
-    if (caller == Caller.SCHEDULER
-        && call.action() != Call.Action.RESUME
-        && !transfer.schedule().covers(Instant.now())) {
-      report.note(
-          "Nothing was done: the transfer is disabled, or outside its start and end times.");
-      report.complete();
-      log.write(
-          RunLog.Severity.INFO,
-          "freshness",
-          transfer.id() + ": not scheduled",
-          Map.of("stale", false));
-      return report.report(call);
-    }
-    Destination.Session bigQuery = services.destination().open(transfer, runId, deadline);
-    var context =
-        new CallContext(
-            call,
-            transfer,
-            Suppliers.memoize(files::ids),
-            runId,
-            services,
-            bigQuery,
-            deadline,
-            log);
-    if (leased(call)) {
-      return LeasedCall.execute(context, report);
-    }
-    if (call.action() == Call.Action.PLAN) {
-      Plan.make(context, report);
-    } else {
-      Check.make(context, report);
-    }
-    return report.report(call);
+  private static Action action(CallContext context) {
+    return switch (context.call().action()) {
+      case RUN, RESUME, VERIFY, FORGET -> new Run(context);
+      case PLAN -> new Plan(context);
+      case CHECK -> new Check(context);
+    };
   }
 
-  private static boolean leased(Call call) {
-    return switch (call.action()) {
-      case RUN, RESUME, VERIFY, FORGET -> true;
-      case PLAN, CHECK -> false;
-    };
+  private static Report notScheduled(Transfer transfer, String runId, RunLog log) {
+    log.write(
+        RunLog.Severity.INFO,
+        "freshness",
+        transfer.id() + ": not scheduled",
+        Map.of("stale", false));
+    return Report.empty(transfer.id(), runId, null)
+        .plusNote(
+            "Nothing was done: the transfer is disabled, or outside its start and end times.");
   }
 
   /** A refusal has a line of its own, and a resume that found nothing to do has none. */
@@ -146,7 +137,7 @@ public record Application(TransferFiles files, Services services, Duration longe
         call.action() == Call.Action.RESUME
             && report.state() == RunState.SUCCEEDED
             && report.tables().isEmpty();
-    return leased(call)
+    return call.action().takesLease()
         && !idle
         && (report.error() == null || !report.error().code().refusesCall());
   }
@@ -169,11 +160,6 @@ public record Application(TransferFiles files, Services services, Duration longe
   }
 
   private <T> T within(Duration limit, Callable<T> work) {
-    Lazy<T> task = new Lazy<>(work).start(services.platform());
-    if (!task.endsWithin(limit)) {
-      task.interrupt();
-      throw new OutOfTimeException();
-    }
-    return task.get();
+    return new Lazy<>(work).start(services.platform()).getWithin(limit);
   }
 }

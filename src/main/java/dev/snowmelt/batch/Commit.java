@@ -15,7 +15,6 @@ import java.time.Duration;
 import java.time.Instant;
 import java.util.ArrayList;
 import java.util.List;
-import java.util.Objects;
 import java.util.Optional;
 import java.util.Set;
 import org.jspecify.annotations.Nullable;
@@ -60,9 +59,11 @@ record Commit(ActiveBatch active, Apply.Applied applied) {
     active.save(
         new TableState(
             state.table(),
+            state.createdAt(),
+            batch.meetsFullCopyRequests() ? batch.plannedAt() : state.requestedCopyAt(),
             synced,
             null,
-            Objects.equals(state.needsFull(), batch.fulfils()) ? null : state.needsFull(),
+            batch.scope() instanceof Scope.Whole ? null : state.needsFull(),
             TableState.Preparation.NONE,
             null,
             batch.scope() instanceof Scope.Whole

@@ -4,6 +4,7 @@ import static java.util.Objects.requireNonNull;
 
 import dev.snowmelt.plan.Destinations;
 import dev.snowmelt.plan.Survey;
+import dev.snowmelt.spi.BestEffort;
 import dev.snowmelt.spi.CallContext;
 import dev.snowmelt.spi.Destination;
 import dev.snowmelt.spi.TableStates;
@@ -32,7 +33,7 @@ public record Descriptions(CallContext context, Survey survey, TableStates state
   /** A failure is logged, and the next run tries again. */
   public void update(TableId table) {
     if (due(states.of(table))) {
-      new Housekeeping(context).attempt("describe " + table, () -> write(states.of(table)));
+      BestEffort.run(context.log(), "describe " + table, () -> write(states.of(table)));
     }
   }
 

@@ -10,6 +10,7 @@ import dev.snowmelt.state.Reading;
 import dev.snowmelt.state.Scope;
 import dev.snowmelt.state.Step;
 import dev.snowmelt.state.SyncedTable;
+import dev.snowmelt.state.TableState;
 import dev.snowmelt.state.Unloaded;
 import dev.snowmelt.table.FullCopyReason;
 import dev.snowmelt.table.Partitioning;
@@ -165,13 +166,14 @@ record FingerprintComparison(ActiveBatch active, Source.Session session) {
     return loading;
   }
 
-  /** A caller's request and a repair trust nothing; nor does a copy under other rules. */
+  /** None are trusted by a requested copy, under other rules, or once the rows are in doubt. */
   private Optional<SyncedTable.Fingerprinted> trusted() {
     Batch batch = active.batch();
-    return Optional.ofNullable(active.state().synced())
-        .filter(
-            synced ->
-                batch.fulfils() == null && synced.watermark().origin().equals(batch.end().origin()))
+    TableState state = active.state();
+    boolean inDoubt = state.needsFull() != null || state.verification().difference() != null;
+    return Optional.ofNullable(state.synced())
+        .filter(synced -> !batch.meetsFullCopyRequests() && !inDoubt)
+        .filter(synced -> synced.watermark().origin().equals(batch.end().origin()))
         .filter(synced -> !batch.layout().reconfiguredSince(synced.layout()))
         .filter(synced -> batch.layout().clustering().equals(synced.layout().clustering()))
         .map(synced -> synced.contents().fingerprinted());

@@ -50,7 +50,15 @@ public record Call(
     CHECK,
     VERIFY,
     RESUME,
-    FORGET
+    FORGET;
+
+    /** False for the actions that change nothing. */
+    public boolean takesLease() {
+      return switch (this) {
+        case RUN, RESUME, VERIFY, FORGET -> true;
+        case PLAN, CHECK -> false;
+      };
+    }
   }
 
   /**
@@ -112,6 +120,11 @@ public record Call(
     if (tables.stream().anyMatch(name -> name.codePoints().count() > MAX_NAME)) {
       fields.problem("tables", "has a name longer than any in Snowflake.");
     }
+  }
+
+  /** Whether the caller sends it again until it has an outcome. */
+  public boolean repeatedUntilDone() {
+    return requestId != null || action == Action.RESUME;
   }
 
   /** The same for two calls that ask for the same work, however long each may take. */

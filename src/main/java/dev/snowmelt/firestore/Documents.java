@@ -9,6 +9,8 @@ import com.google.cloud.firestore.DocumentSnapshot;
 import com.google.common.base.Utf8;
 import com.google.errorprone.annotations.CanIgnoreReturnValue;
 import dev.snowmelt.error.ErrorCode;
+import dev.snowmelt.error.OutOfTimeException;
+import dev.snowmelt.error.SnowmeltException;
 import dev.snowmelt.firestore.format.StoredFormat;
 import dev.snowmelt.report.Json;
 import dev.snowmelt.report.Report;
@@ -90,11 +92,11 @@ final class Documents {
     return fields;
   }
 
-  static Map<String, Object> request(StateStore.Request request) {
-    Map<String, Object> fields = expiring(request.since(), StateStore.REQUESTS_LAST);
-    fields.put(WORK, request.workDigest());
-    if (request.outcome() instanceof Report outcome) {
-      fields.put(REPORT, report(outcome));
+  static Map<String, Object> outcome(StateStore.Outcome outcome) {
+    Map<String, Object> fields = expiring(outcome.at(), StateStore.OUTCOMES_LAST);
+    fields.put(WORK, outcome.workDigest());
+    if (outcome.reply() instanceof Report report) {
+      fields.put(REPORT, report(report));
     }
     return fields;
   }
@@ -147,6 +149,8 @@ final class Documents {
               ? new String(
                   new GZIPInputStream(blob.toByteString().newInput()).readAllBytes(), UTF_8)
               : String.valueOf(document.get(field)));
+    } catch (SnowmeltException | OutOfTimeException e) {
+      throw e;
     } catch (IOException | RuntimeException e) {
       throw ErrorCode.STATE_UNREADABLE.exception(
           "The Firestore document %s is damaged. Delete it; a table whose state is lost is copied in full.",

@@ -14,7 +14,6 @@ import com.google.cloud.firestore.WriteBatch;
 import com.google.common.collect.Maps;
 import dev.snowmelt.firestore.format.Format1;
 import dev.snowmelt.firestore.format.StoredFormat;
-import dev.snowmelt.http.Request;
 import dev.snowmelt.report.RunSummary;
 import dev.snowmelt.spi.StateStore;
 import dev.snowmelt.state.Fingerprints;
@@ -28,6 +27,7 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.UUID;
 import java.util.function.Consumer;
+import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -79,14 +79,20 @@ public final class FirestoreStateStore implements StateStore, AutoCloseable {
     if (!document.exists()) {
       return new StoredTransfer(TransferState.blank(now), null, now);
     }
+    long version = Documents.version(document);
+    Function<String, Optional<String>> workDigests =
+        key -> outcome(transfer, key).map(Outcome::workDigest);
     TransferState state =
-        Documents.version(document) == 1
+        version == 1
             ? Format1.transfer(
                 Maps.transformValues(
                     requireNonNull(document.getData()),
                     value -> value instanceof Timestamp time ? Documents.instant(time) : value),
                 Documents.instant(document.getCreateTime()))
-            : Documents.read(document, Documents.STATE, StoredFormat::transfer);
+            : Documents.read(
+                document,
+                Documents.STATE,
+                text -> StoredFormat.transfer(text, version, workDigests));
     return new StoredTransfer(state, revision(document.getUpdateTime()), now);
   }
 
@@ -106,8 +112,8 @@ public final class FirestoreStateStore implements StateStore, AutoCloseable {
           for (Attachment attachment : attachments) {
             if (attachment instanceof FinishedRun run) {
               batch.set(runsOf(transfer).document(run.summary().runId()), Documents.run(run));
-            } else if (attachment instanceof Request request) {
-              batch.set(requestOf(transfer, request.key()), Documents.request(request));
+            } else if (attachment instanceof Outcome outcome) {
+              batch.set(requestOf(transfer, outcome.key()), Documents.outcome(outcome));
             }
           }
         };
@@ -177,11 +183,11 @@ public final class FirestoreStateStore implements StateStore, AutoCloseable {
   }
 
   @Override
-  public Optional<Request> request(String transfer, String key) {
+  public Optional<Outcome> outcome(String transfer, String key) {
     return find(requestOf(transfer, key))
         .map(
             document ->
-                new Request(
+                new Outcome(
                     key,
                     Documents.read(document, Documents.WORK, text -> text),
                     Documents.instant(document.getTimestamp(Documents.STARTED_AT)),

@@ -18,10 +18,12 @@ import java.util.List;
 import java.util.Optional;
 import java.util.Set;
 import org.apache.commons.lang3.StringUtils;
+import org.jspecify.annotations.Nullable;
 
 /**
  * Decides a table from its stored state, its source and its destination. It is a pure function.
  *
+ * @param fullCopy why a full copy is due whatever has changed; null if none is
  * @param layout what the configuration makes of the source's columns now
  * @param now where a new batch would end
  * @param destinationIntact whether the destination is still the table that was last written to
@@ -29,6 +31,7 @@ import org.apache.commons.lang3.StringUtils;
 record DecisionRules(
     Transfer transfer,
     TableState state,
+    @Nullable FullCopyReason fullCopy,
     Layout layout,
     List<SourceColumn> columns,
     Watermark now,
@@ -37,14 +40,14 @@ record DecisionRules(
   Decision decide() {
     SyncedTable synced = state.synced();
     if (synced == null) {
-      return fullCopy(FullCopyReason.FIRST_RUN, List.of());
+      return wholeCopy(FullCopyReason.FIRST_RUN, List.of());
     }
     SchemaChange change = SchemaChange.between(synced.layout(), layout);
     if (change.inPlace() && synced.watermark().sameTable(now)) {
       change = change.plusReadded(synced.layout(), columns);
     }
     Optional<FullCopyReason> reason = reset(synced);
-    if (reason.isEmpty() && state.needsFull() == null && change.isEmpty() && current(synced)) {
+    if (reason.isEmpty() && fullCopy == null && change.isEmpty() && current(synced)) {
       return new Decision.Unchanged(layout);
     }
     reason = reason.or(this::untracked);
@@ -58,13 +61,13 @@ record DecisionRules(
     List<String> differences = change.differences();
     return reason
         .or(() -> lostHistory(synced))
-        .map(why -> fullCopy(why, differences))
+        .map(why -> wholeCopy(why, differences))
         .orElse(
             new Decision.Work(
                 layout, new Scope.Changes(synced.watermark().instant()), differences));
   }
 
-  private Decision fullCopy(FullCopyReason reason, List<String> differences) {
+  private Decision wholeCopy(FullCopyReason reason, List<String> differences) {
     return new Decision.Work(layout, new Scope.Whole(reason, null), differences);
   }
 
@@ -76,7 +79,7 @@ record DecisionRules(
   private Optional<FullCopyReason> reset(SyncedTable synced) {
     Watermark last = synced.watermark();
     boolean sameOrigin = last.origin().equals(now.origin());
-    if (state.fullCopyRequested()) {
+    if (fullCopy == FullCopyReason.REQUESTED) {
       return Optional.of(FullCopyReason.REQUESTED);
     }
     if (!incremental()) {
@@ -118,8 +121,8 @@ record DecisionRules(
     if (!now.source().retains(last.instant(), now.instant())) {
       return Optional.of(FullCopyReason.RETENTION_EXPIRED);
     }
-    if (state.needsFull() != null) {
-      return Optional.of(state.needsFull());
+    if (fullCopy != null) {
+      return Optional.of(fullCopy);
     }
     return last.exact() ? Optional.empty() : Optional.of(FullCopyReason.CHANGE_HISTORY_GAP);
   }
@@ -127,7 +130,7 @@ record DecisionRules(
   private boolean stopsAtChanges(SyncedTable synced) {
     return incremental()
         && transfer.onSchemaChange() == Transfer.OnSchemaChange.FAIL
-        && !state.fullCopyRequested()
+        && fullCopy != FullCopyReason.REQUESTED
         && synced.watermark().origin().equals(now.origin());
   }
 

@@ -1,11 +1,12 @@
 package dev.snowmelt.plan;
 
-import static java.util.stream.Collectors.toSet;
-
 import dev.snowmelt.error.ErrorCode;
+import dev.snowmelt.error.ErrorInfo;
+import dev.snowmelt.error.TransferException;
 import dev.snowmelt.table.Spelling;
 import dev.snowmelt.table.TableId;
 import java.util.List;
+import java.util.Optional;
 import java.util.Set;
 import org.apache.commons.lang3.StringUtils;
 
@@ -17,30 +18,28 @@ public interface Selection {
   /** The tables that a caller named, or all if none. A name that is not of one table is refused. */
   static Selection named(List<String> names) {
     return known -> {
-      var index = new TableId.Index(known);
-      for (String written : names) {
-        if (index.find(written).size() != 1) {
-          throw ErrorCode.BAD_REQUEST.exception(
-              "tables names %s, which is not exactly one of this transfer's tables.%s",
-              StringUtils.abbreviate(written, 255), Spelling.hint(written, known));
-        }
-      }
-      return namedIfKnown(names).of(known);
+      requireKnown(names, known);
+      return names.isEmpty() ? known : new TableId.Index(known).all(names);
     };
   }
 
-  /** The same for a request that was stored, whose tables may have gone since. */
-  static Selection namedIfKnown(List<String> names) {
-    return known -> {
-      if (names.isEmpty()) {
-        return Set.copyOf(known);
-      }
-      var index = new TableId.Index(known);
-      return names.stream()
-          .map(index::find)
-          .filter(found -> found.size() == 1)
-          .map(found -> found.get(0))
-          .collect(toSet());
-    };
+  static void requireKnown(List<String> names, Set<TableId> known) {
+    Optional<ErrorInfo> refusal = unknownName(names, known);
+    if (refusal.isPresent()) {
+      throw new TransferException(refusal.get());
+    }
+  }
+
+  /** The refusal that these names deserve, if one of them is not of exactly one known table. */
+  static Optional<ErrorInfo> unknownName(List<String> names, Set<TableId> known) {
+    var index = new TableId.Index(names.isEmpty() ? Set.of() : known);
+    return names.stream()
+        .filter(name -> index.one(name).isEmpty())
+        .findFirst()
+        .map(
+            name ->
+                ErrorCode.BAD_REQUEST.error(
+                    "tables names %s, which is not exactly one of this transfer's tables.%s",
+                    StringUtils.abbreviate(name, 255), Spelling.hint(name, known)));
   }
 }

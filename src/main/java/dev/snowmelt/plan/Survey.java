@@ -10,6 +10,7 @@ import dev.snowmelt.spi.Source;
 import dev.snowmelt.spi.StateStore;
 import dev.snowmelt.spi.TableStates;
 import dev.snowmelt.state.TableState;
+import dev.snowmelt.state.TransferState;
 import dev.snowmelt.state.Watermark;
 import dev.snowmelt.table.Comments;
 import dev.snowmelt.table.SourceColumn;
@@ -38,6 +39,7 @@ public final class Survey implements AutoCloseable {
   private final Duration settledAt;
   private final Map<TableId, Source.Listed> listed = new HashMap<>();
   private final NavigableSet<TableId> matched = new TreeSet<>();
+  private final Set<TableId> known;
   private final NavigableSet<TableId> selected;
   private final Map<TableId, TableConfig> configs;
   private final UnbuiltEntries unbuilt;
@@ -102,7 +104,8 @@ public final class Survey implements AutoCloseable {
             .allMatch(state -> state.synced() == null && state.batch() == null)) {
       problems.add(SurveyNotes.nothingMatches(transfer, listed.keySet()));
     }
-    selected = new TreeSet<>(selection.of(Sets.union(matched, states.names()).immutableCopy()));
+    known = Sets.union(matched, states.names()).immutableCopy();
+    selected = new TreeSet<>(selection.of(known));
     tokens =
         catalog.tokens(
             tables().stream().filter(SourceTable::tokenTrusted).map(SourceTable::id).toList());
@@ -126,9 +129,13 @@ public final class Survey implements AutoCloseable {
     return stored.now();
   }
 
+  TransferState transferState() {
+    return stored.state();
+  }
+
   /** When a table was last found current, by the same clock. */
   public Instant currentAt(TableState state) {
-    return stored.state().freshness().currentAt(state);
+    return stored.state().currentAt(state);
   }
 
   /** Snowflake's clock before anything was read. */
@@ -153,6 +160,11 @@ public final class Survey implements AutoCloseable {
   /** The tables that the call is about, including those that only the stored state has. */
   public Set<TableId> selected() {
     return selected;
+  }
+
+  /** The tables that match the patterns or have a stored state. */
+  public Set<TableId> known() {
+    return known;
   }
 
   /** The source's tables that match the patterns, whether or not the call is about them. */

@@ -9,4 +9,9 @@ public sealed interface Reply permits Report, StoredReport {
 
   /** What stopped the whole call. */
   @Nullable ErrorInfo error();
+
+  /** The same answer, marked as one that an earlier call worked out. */
+  default Reply replayed() {
+    return new StoredReport(Json.tree(this).put("replayed", true));
+  }
 }

@@ -5,6 +5,7 @@ import dev.snowmelt.error.ErrorInfo;
 import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.List;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -24,6 +25,42 @@ public record Report(
     implements Reply {
   /** A stored report of up to this many tables lists the unchanged ones too. */
   private static final int FEW_TABLES = 100;
+
+  /** The report of a call that has left nothing unfinished. It has failed if any part of it has. */
+  public static Report ended(
+      String transfer,
+      String runId,
+      @Nullable ErrorInfo error,
+      List<String> notes,
+      List<TableReport> tables,
+      List<Finding> findings) {
+    boolean failed =
+        error != null
+            || tables.stream().anyMatch(table -> table.state() == RunState.FAILED)
+            || findings.stream().anyMatch(finding -> finding.level() == Finding.Level.ERROR);
+    return new Report(
+        transfer,
+        runId,
+        failed ? RunState.FAILED : RunState.SUCCEEDED,
+        error,
+        notes,
+        tables,
+        findings);
+  }
+
+  /** The report of a call that has dealt with no table. */
+  public static Report empty(String transfer, String runId, @Nullable ErrorInfo error) {
+    return ended(transfer, runId, error, List.of(), List.of(), List.of());
+  }
+
+  public Report running() {
+    return new Report(transfer, runId, RunState.RUNNING, error, notes, tables, findings);
+  }
+
+  public Report plusNote(String note) {
+    List<String> all = Stream.concat(notes.stream(), Stream.of(note)).toList();
+    return new Report(transfer, runId, state, error, all, tables, findings);
+  }
 
   /** The report with at most this many tables, failures first. Many unchanged ones are left out. */
   public Report abridged(int most) {

@@ -171,11 +171,6 @@ public record TableReport(
     return new TableReport(table, state, work, instant, step, effects, verification, error);
   }
 
-  /** In another state, with no error. */
-  public TableReport in(RunState newState) {
-    return new TableReport(table, newState, work, watermark, step, effects, verification, null);
-  }
-
   public TableReport withStep(@Nullable Batch batch) {
     return new TableReport(
         table,

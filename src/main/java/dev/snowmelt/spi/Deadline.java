@@ -22,7 +22,6 @@ public final class Deadline {
   private final Duration budget;
   private final AtomicInteger waiters = new AtomicInteger();
   private volatile Duration end;
-  private volatile Runnable onWait = () -> {};
 
   public Deadline(Platform platform, Duration budget) {
     this.platform = platform;
@@ -38,11 +37,6 @@ public final class Deadline {
   /** Negative once the deadline has passed. */
   public Duration remaining() {
     return end.minus(platform.elapsed());
-  }
-
-  /** Runs this, in the waiting thread, between any two polls. */
-  public void onWait(Runnable listener) {
-    onWait = listener;
   }
 
   public void expire() {
@@ -83,7 +77,7 @@ public final class Deadline {
         if (result.isPresent()) {
           return result.get();
         }
-        onWait.run();
+
         Duration byAge = platform.elapsed().minus(started).dividedBy(20);
         Duration floor =
             Comparators.max(SHORTEST_POLL, POLL_PER_WAITER.multipliedBy(waiters.get()));

@@ -3,6 +3,7 @@ package dev.snowmelt.spi;
 import static java.util.Objects.requireNonNullElse;
 
 import com.google.common.base.Throwables;
+import com.google.errorprone.annotations.CanIgnoreReturnValue;
 import dev.snowmelt.error.OutOfTimeException;
 import java.time.Duration;
 import java.util.concurrent.Callable;
@@ -35,31 +36,23 @@ public final class Lazy<T> {
 
   public T get() {
     task.run();
+    return getWithin(Duration.ofNanos(Long.MAX_VALUE));
+  }
+
+  /** The result of work that was started. If it takes longer than this, it is interrupted. */
+  @CanIgnoreReturnValue
+  public T getWithin(Duration limit) {
     try {
-      return task.get();
+      return task.get(limit.toNanos(), TimeUnit.NANOSECONDS);
     } catch (ExecutionException e) {
       Throwables.throwIfUnchecked(requireNonNullElse(e.getCause(), e));
       throw new IllegalStateException(e);
     } catch (InterruptedException e) {
       Thread.currentThread().interrupt();
       throw new OutOfTimeException();
-    }
-  }
-
-  /** Waits for work that was started, and says whether it has ended. */
-  public boolean endsWithin(Duration time) {
-    try {
-      task.get(time.toNanos(), TimeUnit.NANOSECONDS);
-    } catch (InterruptedException e) {
-      Thread.currentThread().interrupt();
+    } catch (TimeoutException e) {
+      task.cancel(true);
       throw new OutOfTimeException();
-    } catch (ExecutionException | TimeoutException e) {
-      return task.isDone();
     }
-    return true;
-  }
-
-  public void interrupt() {
-    task.cancel(true);
   }
 }

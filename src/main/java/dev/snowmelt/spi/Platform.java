@@ -3,6 +3,7 @@ package dev.snowmelt.spi;
 import java.time.Duration;
 import java.util.concurrent.ExecutorService;
 import java.util.concurrent.Executors;
+import java.util.concurrent.ScheduledExecutorService;
 import java.util.concurrent.TimeUnit;
 
 /** The instance's stopwatch and threads. Dates come from the services, never from here. */
@@ -23,6 +24,15 @@ public interface Platform {
         public ExecutorService threads(int count) {
           return Executors.newFixedThreadPool(count);
         }
+
+        @Override
+        public Timer repeat(Duration interval, Runnable task) {
+          ScheduledExecutorService thread = Executors.newSingleThreadScheduledExecutor();
+          var unused =
+              thread.scheduleWithFixedDelay(
+                  task, interval.toNanos(), interval.toNanos(), TimeUnit.NANOSECONDS);
+          return thread::shutdown;
+        }
       };
 
   /** Time since an arbitrary moment. */
@@ -31,4 +41,13 @@ public interface Platform {
   void sleep(Duration time) throws InterruptedException;
 
   ExecutorService threads(int count);
+
+  /** Runs a task, which must not throw, at this interval until the timer is closed. */
+  Timer repeat(Duration interval, Runnable task);
+
+  /** Work that repeats. */
+  interface Timer extends AutoCloseable {
+    @Override
+    void close();
+  }
 }

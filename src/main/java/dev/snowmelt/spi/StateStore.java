@@ -17,7 +17,7 @@ import org.jspecify.annotations.Nullable;
 /** What is remembered between calls. Its clock is the store's own. */
 public interface StateStore {
   /** How long the outcome of a request that has an id is kept. */
-  Duration REQUESTS_LAST = Duration.ofDays(7);
+  Duration OUTCOMES_LAST = Duration.ofDays(7);
 
   /** The transfer's state, which is blank if none is stored. */
   StoredTransfer transfer(String transfer);
@@ -53,8 +53,8 @@ public interface StateStore {
 
   void saveFingerprints(String transfer, TableId table, Fingerprints fingerprints);
 
-  /** The request with this {@linkplain PendingRun#key key}. It may have expired. */
-  Optional<Request> request(String transfer, String key);
+  /** The outcome of the request with this {@linkplain Request#key key}. It may have expired. */
+  Optional<Outcome> outcome(String transfer, String key);
 
   /** The latest runs that began before a time, newest first. */
   List<RunSummary> runs(String transfer, @Nullable Instant before, int limit);
@@ -86,10 +86,11 @@ public interface StateStore {
   record FinishedRun(RunSummary summary, Report report) implements Attachment {}
 
   /**
-   * A request that has an id.
+   * How a request that has an id ended.
    *
-   * @param outcome null until it has ended
+   * @param at when it was stored
+   * @param reply null only from format 2, which stored none for a request that another call ended
    */
-  record Request(String key, String workDigest, Instant since, @Nullable Reply outcome)
+  record Outcome(String key, String workDigest, Instant at, @Nullable Reply reply)
       implements Attachment {}
 }

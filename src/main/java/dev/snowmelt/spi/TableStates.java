@@ -3,6 +3,7 @@ package dev.snowmelt.spi;
 import com.google.common.collect.Lists;
 import dev.snowmelt.state.TableState;
 import dev.snowmelt.table.TableId;
+import java.time.Instant;
 import java.util.Collections;
 import java.util.List;
 import java.util.Map;
@@ -64,8 +65,8 @@ public final class TableStates {
   }
 
   /** Stores blank states for tables that have none. */
-  public void create(List<TableId> names) {
-    write(names.stream().map(TableState::blank).toList());
+  public void create(List<TableId> names, Instant now) {
+    write(names.stream().map(name -> TableState.blank(name).withCreatedAt(now)).toList());
   }
 
   public void delete(TableId table) {

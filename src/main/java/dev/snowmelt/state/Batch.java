@@ -6,6 +6,7 @@ import dev.snowmelt.table.Layout;
 import dev.snowmelt.table.TableId;
 import java.time.Instant;
 import java.util.List;
+import java.util.Set;
 import java.util.UUID;
 import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
@@ -17,7 +18,6 @@ import org.jspecify.annotations.Nullable;
  * @param configDigest of the configuration that planned it; null if it was planned in format 1
  * @param plannedAt when the call that planned it began, by the state store's clock
  * @param end the next watermark, with what the survey knew of the source then
- * @param fulfils the stored request for a full copy that this batch meets
  */
 public record Batch(
     String id,
@@ -28,7 +28,6 @@ public record Batch(
     Watermark end,
     Layout layout,
     Scope scope,
-    @Nullable FullCopyReason fulfils,
     List<String> schemaChanges,
     Step step) {
   public static final Pattern ID = Pattern.compile("[0-9a-f]{32}");
@@ -52,6 +51,16 @@ public record Batch(
 
   public boolean full() {
     return scope.fullCopy().isPresent();
+  }
+
+  /**
+   * Whether it is a full copy that skips no row and accepts any column change, as a caller may ask.
+   */
+  public boolean meetsFullCopyRequests() {
+    return scope
+        .fullCopy()
+        .filter(Set.of(FullCopyReason.REQUESTED, FullCopyReason.FIRST_RUN)::contains)
+        .isPresent();
   }
 
   /** Whether each staged row says if it is an insert or a delete. */
@@ -105,23 +114,6 @@ public record Batch(
         end.withoutTimeTravel(),
         layout,
         whole,
-        fulfils,
-        schemaChanges,
-        step);
-  }
-
-  /** This batch, when a later request for a full copy must not count it. */
-  Batch fulfillingNothing() {
-    return new Batch(
-        id,
-        transfer,
-        configDigest,
-        plannedAt,
-        locations,
-        end,
-        layout,
-        scope,
-        null,
         schemaChanges,
         step);
   }
@@ -136,23 +128,12 @@ public record Batch(
         end,
         layout,
         newScope,
-        fulfils,
         schemaChanges,
         step);
   }
 
   public Batch at(Step next) {
     return new Batch(
-        id,
-        transfer,
-        configDigest,
-        plannedAt,
-        locations,
-        end,
-        layout,
-        scope,
-        fulfils,
-        schemaChanges,
-        next);
+        id, transfer, configDigest, plannedAt, locations, end, layout, scope, schemaChanges, next);
   }
 }

@@ -13,11 +13,16 @@ import org.jspecify.annotations.Nullable;
 /**
  * All that is stored about one table of a transfer.
  *
+ * @param createdAt when the call that first stored it began; null while it is not stored
+ * @param requestedCopyAt when the last copy began that meets a request for a full copy
+ * @param needsFull why the next batch must be a full copy, if a batch has found a reason
  * @param synced null until a batch has committed
  * @param absence null while the table is in the source and the patterns
  */
 public record TableState(
     TableId table,
+    @Nullable Instant createdAt,
+    Instant requestedCopyAt,
     @Nullable SyncedTable synced,
     @Nullable Batch batch,
     @Nullable FullCopyReason needsFull,
@@ -49,11 +54,16 @@ public record TableState(
 
   public static TableState blank(TableId table) {
     return new TableState(
-        table, null, null, null, Preparation.NONE, null, VerificationState.NONE, null);
-  }
-
-  public boolean fullCopyRequested() {
-    return needsFull == FullCopyReason.REQUESTED;
+        table,
+        null,
+        Instant.EPOCH,
+        null,
+        null,
+        null,
+        Preparation.NONE,
+        null,
+        VerificationState.NONE,
+        null);
   }
 
   /**
@@ -76,48 +86,120 @@ public record TableState(
     return Optional.ofNullable(failure).flatMap(last -> last.retryAt(changesExpire()));
   }
 
-  /**
-   * With a full copy due. That ends any wait after failures, and never weakens a caller's request.
-   * A batch that is already under way does not meet a caller's new request.
-   */
-  public TableState needingFull(FullCopyReason reason) {
-    return withNeedsFull(fullCopyRequested() ? needsFull : reason)
-        .withFailure(null)
-        .withBatch(
-            batch != null && reason == FullCopyReason.REQUESTED
-                ? batch.fulfillingNothing()
-                : batch);
+  /** Whether a call that began at this time or later has failed the table, and left it no batch. */
+  public boolean failedSince(Instant time) {
+    return batch == null && failure != null && !failure.at().isBefore(time);
+  }
+
+  public TableState withCreatedAt(Instant value) {
+    return new TableState(
+        table,
+        value,
+        requestedCopyAt,
+        synced,
+        batch,
+        needsFull,
+        preparation,
+        failure,
+        verification,
+        absence);
   }
 
   public TableState withSynced(@Nullable SyncedTable value) {
     return new TableState(
-        table, value, batch, needsFull, preparation, failure, verification, absence);
+        table,
+        createdAt,
+        requestedCopyAt,
+        value,
+        batch,
+        needsFull,
+        preparation,
+        failure,
+        verification,
+        absence);
   }
 
   public TableState withBatch(@Nullable Batch value) {
     return new TableState(
-        table, synced, value, needsFull, preparation, failure, verification, absence);
+        table,
+        createdAt,
+        requestedCopyAt,
+        synced,
+        value,
+        needsFull,
+        preparation,
+        failure,
+        verification,
+        absence);
   }
 
   public TableState withNeedsFull(@Nullable FullCopyReason value) {
-    return new TableState(table, synced, batch, value, preparation, failure, verification, absence);
+    return new TableState(
+        table,
+        createdAt,
+        requestedCopyAt,
+        synced,
+        batch,
+        value,
+        preparation,
+        failure,
+        verification,
+        absence);
   }
 
   public TableState withPreparation(Preparation value) {
-    return new TableState(table, synced, batch, needsFull, value, failure, verification, absence);
+    return new TableState(
+        table,
+        createdAt,
+        requestedCopyAt,
+        synced,
+        batch,
+        needsFull,
+        value,
+        failure,
+        verification,
+        absence);
   }
 
   public TableState withFailure(@Nullable LastFailure value) {
     return new TableState(
-        table, synced, batch, needsFull, preparation, value, verification, absence);
+        table,
+        createdAt,
+        requestedCopyAt,
+        synced,
+        batch,
+        needsFull,
+        preparation,
+        value,
+        verification,
+        absence);
   }
 
   public TableState withVerification(VerificationState value) {
-    return new TableState(table, synced, batch, needsFull, preparation, failure, value, absence);
+    return new TableState(
+        table,
+        createdAt,
+        requestedCopyAt,
+        synced,
+        batch,
+        needsFull,
+        preparation,
+        failure,
+        value,
+        absence);
   }
 
   public TableState withAbsence(@Nullable Absence value) {
     return new TableState(
-        table, synced, batch, needsFull, preparation, failure, verification, value);
+        table,
+        createdAt,
+        requestedCopyAt,
+        synced,
+        batch,
+        needsFull,
+        preparation,
+        failure,
+        verification,
+        value);
   }
 }

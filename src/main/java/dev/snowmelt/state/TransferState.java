@@ -14,16 +14,17 @@ import java.util.stream.Stream;
  * All that is stored about a transfer as a whole. Its times are by the state store's clock.
  *
  * @param calls those that are working on it
- * @param pending the unfinished runs, oldest first
- * @param batchesLeft whether a call may have left a batch unfinished
+ * @param requests the open ones, oldest first
+ * @param foundCurrent when each table was last found current
+ * @param fullCopyAsked when a request that has ended last asked for a full copy of each table
  * @param usage by day in UTC, oldest first
  */
 public record TransferState(
     Instant createdAt,
     List<ActiveCall> calls,
-    List<PendingRun> pending,
-    boolean batchesLeft,
-    Freshness freshness,
+    List<Request> requests,
+    TableTimes foundCurrent,
+    TableTimes fullCopyAsked,
     Instant sweptAt,
     List<DailyUsage> usage) {
   /** A call that is silent for this long loses its lease. */
@@ -35,7 +36,7 @@ public record TransferState(
    * A call that holds the lease, or part of it.
    *
    * @param waitingFor empty while it needs the whole transfer. Otherwise the {@linkplain
-   *     Freshness#key keys} of the tables whose jobs it waits for; another call may serve the rest
+   *     TableTimes#key keys} of the tables whose jobs it waits for; another call may serve the rest
    */
   public record ActiveCall(String runId, Instant renewedAt, Set<String> waitingFor) {}
 
@@ -52,33 +53,38 @@ public record TransferState(
 
   public static TransferState blank(Instant now) {
     return new TransferState(
-        now, List.of(), List.of(), false, Freshness.NONE, Instant.EPOCH, List.of());
+        now, List.of(), List.of(), TableTimes.NEVER, TableTimes.NEVER, Instant.EPOCH, List.of());
   }
 
   public List<ActiveCall> liveCalls(Instant now) {
     return calls.stream().filter(call -> call.renewedAt().plus(LEASE).isAfter(now)).toList();
   }
 
-  /** The time from which a table's lag counts. */
+  /**
+   * The destination reflects all that was committed before this time. A table that was never copied
+   * counts its lag from when a run last did not find it in the source.
+   */
   public Instant currentAt(TableState state) {
-    Instant at = freshness.currentAt(state);
-    return state.synced() == null ? Comparators.max(at, createdAt) : at;
+    return Comparators.max(
+        foundCurrent.of(state.table()),
+        state.synced() == null ? createdAt : state.synced().checkedAt());
   }
 
   public TransferState withCalls(List<ActiveCall> value) {
-    return new TransferState(createdAt, value, pending, batchesLeft, freshness, sweptAt, usage);
+    return new TransferState(
+        createdAt, value, requests, foundCurrent, fullCopyAsked, sweptAt, usage);
   }
 
-  public TransferState withPending(List<PendingRun> value) {
-    return new TransferState(createdAt, calls, value, batchesLeft, freshness, sweptAt, usage);
+  public TransferState withRequests(List<Request> value) {
+    return new TransferState(createdAt, calls, value, foundCurrent, fullCopyAsked, sweptAt, usage);
   }
 
-  public TransferState withBatchesLeft(boolean value) {
-    return new TransferState(createdAt, calls, pending, value, freshness, sweptAt, usage);
+  public TransferState withFullCopyAsked(TableTimes value) {
+    return new TransferState(createdAt, calls, requests, foundCurrent, value, sweptAt, usage);
   }
 
   /** With what one call found and did. */
-  public TransferState plus(Freshness found, Instant swept, DailyUsage used) {
+  public TransferState plus(TableTimes found, Instant swept, DailyUsage used) {
     NavigableMap<LocalDate, DailyUsage> days = new TreeMap<>();
     Stream.concat(usage.stream(), Stream.of(used))
         .forEach(day -> days.merge(day.day(), day, DailyUsage::plus));
@@ -87,9 +93,9 @@ public record TransferState(
     return new TransferState(
         createdAt,
         calls,
-        pending,
-        batchesLeft,
-        freshness.merge(found),
+        requests,
+        foundCurrent.merge(found),
+        fullCopyAsked,
         Comparators.max(sweptAt, swept),
         recent);
   }

@@ -12,16 +12,18 @@ import org.jspecify.annotations.Nullable;
 /**
  * What verification knows of a table.
  *
+ * @param failure why the last comparison could not be made, if that was an error
  * @param difference the last one found, until the table is copied in full or found equal
  * @param provenAt when the copy was last found equal
  * @param pending checksums that were still being computed when a call ran out of time
  */
 public record VerificationState(
     @Nullable Result last,
+    @Nullable ErrorInfo failure,
     @Nullable Result difference,
     @Nullable Instant provenAt,
     @Nullable Pending pending) {
-  public static final VerificationState NONE = new VerificationState(null, null, null, null);
+  public static final VerificationState NONE = new VerificationState(null, null, null, null, null);
 
   /**
    * The queries of an unfinished verification, which count only while the watermark and the
@@ -60,19 +62,27 @@ public record VerificationState(
   }
 
   public VerificationState withPending(@Nullable Pending value) {
-    return new VerificationState(last, difference, provenAt, value);
+    return new VerificationState(last, failure, difference, provenAt, value);
   }
 
   public VerificationState concluded(Result result) {
     return switch (result.verdict()) {
-      case EQUAL -> new VerificationState(result, null, result.at(), null);
-      case DIFFERS -> new VerificationState(result, result, provenAt, null);
-      case NOT_COMPARED -> new VerificationState(result, difference, provenAt, null);
+      case EQUAL -> new VerificationState(result, null, null, result.at(), null);
+      case DIFFERS -> new VerificationState(result, null, result, provenAt, null);
+      case NOT_COMPARED -> new VerificationState(result, null, difference, provenAt, null);
     };
+  }
+
+  /** The attempt is kept, so that a schedule does not pay for it again on every run. */
+  public VerificationState failed(ErrorInfo error, Instant at) {
+    var result =
+        new Result(
+            Verdict.NOT_COMPARED, at, null, List.of(), "The comparison failed. " + error.message());
+    return new VerificationState(result, error, difference, provenAt, null);
   }
 
   /** After a full copy, which mends any difference. */
   public VerificationState recopied() {
-    return difference == null ? this : new VerificationState(last, null, provenAt, null);
+    return difference == null ? this : new VerificationState(last, failure, null, provenAt, null);
   }
 }

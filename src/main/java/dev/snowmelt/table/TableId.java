@@ -1,11 +1,15 @@
 package dev.snowmelt.table;
 
+import static java.util.stream.Collectors.toSet;
+
 import com.fasterxml.jackson.annotation.JsonValue;
 import java.util.ArrayList;
 import java.util.Collection;
 import java.util.Comparator;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
+import java.util.Set;
 import java.util.TreeMap;
 import org.jspecify.annotations.Nullable;
 
@@ -65,6 +69,18 @@ public record TableId(@Nullable Identifier schema, Identifier name) implements C
       List<TableId> found = byName.getOrDefault(written, List.of());
       List<TableId> exact = found.stream().filter(table -> table.text().equals(written)).toList();
       return exact.isEmpty() ? found : exact;
+    }
+
+    /** The tables of those names that each mean exactly one. */
+    public Set<TableId> all(List<String> written) {
+      return written.stream().flatMap(name -> one(name).stream()).collect(toSet());
+    }
+
+    /** Empty unless exactly one is found. */
+    public Optional<TableId> one(String written) {
+      return Optional.of(find(written))
+          .filter(found -> found.size() == 1)
+          .map(found -> found.get(0));
     }
   }
 }

@@ -80,6 +80,11 @@ class WiringTest {
   }
 
   private static final class SkippedTime implements Platform {
+    @Override
+    public Timer repeat(Duration interval, Runnable task) {
+      return REAL.repeat(interval, task);
+    }
+
     private Duration elapsed = Duration.ZERO;
 
     @Override

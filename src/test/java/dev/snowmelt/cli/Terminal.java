@@ -76,4 +76,9 @@ final class Terminal implements Platform {
   public ExecutorService threads(int count) {
     return REAL.threads(count);
   }
+
+  @Override
+  public Timer repeat(Duration interval, Runnable task) {
+    return REAL.repeat(interval, task);
+  }
 }

@@ -186,19 +186,14 @@ final class AnswerChecker {
       if (caller.turns == 1
           && !leftWithBatch.contains(table)
           && !ledger.needs(table, caller.calledAt)) {
-        KnownFault.RESUME_STORES_NO_OUTCOME.check(
-            () ->
-                assertThat(
-                        table.events().batchBegunSince(caller.calledAt) || instance.verified(table))
-                    .as("work on %s, which no request needs", table)
-                    .isFalse());
+        assertThat(table.events().batchBegunSince(caller.calledAt) || instance.verified(table))
+            .as("work on %s, which no request needs", table)
+            .isFalse();
       }
       if (lastCalledAt > caller.calledAt) {
-        KnownFault.GIVEN_UP_TABLE_IS_VERIFIED.check(
-            () ->
-                assertThat(instance.verifiedAfterGivingUp(table))
-                    .as("%s was given up, and then verified", table)
-                    .isFalse());
+        assertThat(instance.verifiedAfterGivingUp(table))
+            .as("%s was given up, and then verified", table)
+            .isFalse();
       }
     }
     // A call that fails and leaves its run unfinished may say so too.
@@ -267,34 +262,23 @@ final class AnswerChecker {
     if (firstHand) {
       assertThat(answer.replayed()).as("replayed in %s", answer).isFalse();
     } else if (!answer.runId().equals(caller.instance.runId())) {
-      KnownFault.REPLAY_IS_NOT_MARKED.check(
-          () -> assertThat(answer.replayed()).as("replayed in %s", answer).isTrue());
+      assertThat(answer.replayed()).as("replayed in %s", answer).isTrue();
     }
     if (firstHand || caller.unreliable || !ledger.isKept(caller.request)) {
       return;
     }
     Answer outcome = caller.request.outcome;
-    Runnable replay =
-        () -> {
-          if (outcome != null && (caller.repeatsOutcome != null || answer.isOutcome())) {
-            assertThat(answer.summary())
-                .as("the outcome of %s", caller.request)
-                .isEqualTo(outcome.summary());
-          }
-          if (caller.repeatsDone || caller.repeatsOutcome != null) {
-            assertThat(answer.isOutcome() && caller.instance.onlyReadFirestore())
-                .as("%s has ended, so a repeat gets its outcome and does no work", caller.request)
-                .isTrue();
-            KnownFault.REPLAY_IS_NOT_MARKED.check(
-                () -> assertThat(answer.replayed()).as("replayed in %s", answer).isTrue());
-          }
-        };
-    if (caller.call.action() == Call.Action.RESUME) {
-      KnownFault.IDLE_RESUME_KEEPS_NO_ID.check(replay);
-    } else if (caller.repeatsOutcome == null && caller.repeatsDone) {
-      KnownFault.RESUME_STORES_NO_OUTCOME.check(replay);
-    } else {
-      replay.run();
+
+    if (outcome != null && (caller.repeatsOutcome != null || answer.isOutcome())) {
+      assertThat(answer.summary())
+          .as("the outcome of %s", caller.request)
+          .isEqualTo(outcome.summary());
+    }
+    if (caller.repeatsDone || caller.repeatsOutcome != null) {
+      assertThat(answer.isOutcome() && caller.instance.onlyReadFirestore())
+          .as("%s has ended, so a repeat gets its outcome and does no work", caller.request)
+          .isTrue();
+      assertThat(answer.replayed()).as("replayed in %s", answer).isTrue();
     }
   }
 
@@ -307,22 +291,15 @@ final class AnswerChecker {
     String untried = "%s was not tried for".formatted(table);
     if (own.is(Call.Action.RESUME)) {
       List<Request> waiting = ledger.waitingFor(table, own.since).toList();
-      KnownFault.RESUME_FORGETS_NAMES.check(
-          () ->
-              assertThat(waiting).as(untried).allMatch(request -> request.call.tables().isEmpty()));
-      KnownFault.NEW_ID_BACKS_OFF.check(
-          () ->
-              assertThat(waiting)
-                  .as(untried)
-                  .allMatch(request -> request.call.requestId() == null));
+      assertThat(waiting).as(untried).allMatch(request -> request.call.tables().isEmpty());
+      assertThat(waiting).as(untried).allMatch(request -> request.call.requestId() == null);
     } else if (own.is(Call.Action.RUN)
         && own.covers(table)
         && !table.events().hadBatchSince(own.since)) {
       assertThat(own.call.tables().isEmpty() && !own.call.full())
           .as("%s %s", untried, own)
           .isTrue();
-      KnownFault.NEW_ID_BACKS_OFF.check(
-          () -> assertThat(own.call.requestId()).as(untried).isNull());
+      assertThat(own.call.requestId()).as(untried).isNull();
     }
   }
 

@@ -12,7 +12,7 @@ import dev.snowmelt.sandbox.core.Call;
 import dev.snowmelt.sandbox.core.Service;
 import dev.snowmelt.spi.Platform;
 import dev.snowmelt.spi.StateStore;
-import dev.snowmelt.state.PendingRun;
+import dev.snowmelt.state.Request;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
@@ -96,8 +96,9 @@ class DeadlineTest extends Scenario {
     scenario.configure();
     StateStore store = scenario.stack.wiring().services().stateStore();
     StateStore.StoredTransfer blank = store.transfer(scenario.id);
-    var run = new PendingRun("earlier", Action.RUN, List.of(), false, blank.now(), false);
-    store.saveTransfer(scenario.id, blank.state().withPending(List.of(run)), null, List.of());
+    var run =
+        new Request("earlier", "earlier", Action.RUN, List.of(), false, false, blank.now(), null);
+    store.saveTransfer(scenario.id, blank.state().withRequests(List.of(run)), null, List.of());
     return scenario;
   }
 

@@ -7,6 +7,7 @@ import static dev.snowmelt.exactlyonce.CallControl.storing;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import com.fasterxml.jackson.databind.JsonNode;
+import com.fasterxml.jackson.databind.node.ObjectNode;
 import dev.snowmelt.Answer;
 import dev.snowmelt.Scenario;
 import dev.snowmelt.sandbox.core.Call;
@@ -82,7 +83,12 @@ class FinishingTest extends Scenario {
     control.before(
         call -> call.method().equals("RunQuery"), () -> outcome.set(control.takeOver(request)));
 
-    long unloads = cost(Counter.UNLOADS, () -> assertThat(call(request)).isEqualTo(outcome.get()));
+    long unloads =
+        cost(
+            Counter.UNLOADS,
+            () ->
+                assertThat(call(request).body())
+                    .isEqualTo(((ObjectNode) outcome.get().body()).put("replayed", true)));
 
     assertThat(unloads).isOne();
     run().moved("T", "UNCHANGED");

@@ -12,8 +12,8 @@ import dev.snowmelt.report.RunState;
 import dev.snowmelt.spi.Services;
 import dev.snowmelt.spi.Source;
 import dev.snowmelt.spi.StateStore;
-import dev.snowmelt.state.Freshness;
 import dev.snowmelt.state.Reading;
+import dev.snowmelt.state.TableTimes;
 import dev.snowmelt.state.TransferState;
 import dev.snowmelt.table.TableId;
 import java.time.Duration;
@@ -248,7 +248,7 @@ final class FunctionInstance {
           transfer.tables().stream()
               .filter(
                   table ->
-                      !kept.isEmpty() && !kept.contains(Freshness.key(TableId.of(table.name()))))
+                      !kept.isEmpty() && !kept.contains(TableTimes.key(TableId.of(table.name()))))
               .toList();
       if (!kept.isEmpty() && interruption.kind() == Interruption.Kind.LONG_WAIT) {
         interruptedAt = "sharing the lease";

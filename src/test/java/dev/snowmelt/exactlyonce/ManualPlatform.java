@@ -3,6 +3,8 @@ package dev.snowmelt.exactlyonce;
 import com.google.common.util.concurrent.MoreExecutors;
 import dev.snowmelt.spi.Platform;
 import java.time.Duration;
+import java.util.List;
+import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.concurrent.ExecutorService;
 import java.util.concurrent.atomic.AtomicLong;
 
@@ -23,6 +25,7 @@ final class ManualPlatform implements Platform {
 
   private final Sleep sleep;
   private final AtomicLong nanos = new AtomicLong();
+  private final List<Runnable> timers = new CopyOnWriteArrayList<>();
   private volatile boolean dead;
   private volatile boolean threaded;
 
@@ -70,6 +73,22 @@ final class ManualPlatform implements Platform {
     requireAlive();
     sleep.through(time);
     nanos.addAndGet(time.toNanos());
+    timers.forEach(Runnable::run);
+  }
+
+  /** The task runs in a thread that sleeps, when that wakes. */
+  @Override
+  public Timer repeat(Duration interval, Runnable task) {
+    var due = new AtomicLong(nanos.get() + interval.toNanos());
+    Runnable timer =
+        () -> {
+          if (nanos.get() >= due.get()) {
+            due.set(nanos.get() + interval.toNanos());
+            task.run();
+          }
+        };
+    timers.add(timer);
+    return () -> timers.remove(timer);
   }
 
   @Override

@@ -2,7 +2,6 @@ package dev.snowmelt.exactlyonce;
 
 import com.google.common.collect.Iterables;
 import dev.snowmelt.error.SupersededException;
-import dev.snowmelt.http.Request;
 import dev.snowmelt.report.RunSummary;
 import dev.snowmelt.spi.StateStore;
 import dev.snowmelt.state.Batch;
@@ -21,7 +20,7 @@ import org.jspecify.annotations.Nullable;
 /** Firestore in memory, for one transfer. */
 final class MemoryStateStore implements StateStore {
   private final VirtualClock clock;
-  private final Map<String, Request> requests = new HashMap<>();
+  private final Map<String, Outcome> requests = new HashMap<>();
   private final Map<TableId, Stored> tables = new TreeMap<>();
   private final Map<TableId, Fingerprints> fingerprints = new HashMap<>();
   private @Nullable StoredTransfer root;
@@ -60,7 +59,7 @@ final class MemoryStateStore implements StateStore {
             throw new SupersededException();
           }
           root = new StoredTransfer(state, "r" + clock.next(), clock.now());
-          Iterables.filter(attachments, Request.class)
+          Iterables.filter(attachments, Outcome.class)
               .forEach(request -> requests.put(request.key(), request));
           return root.revision();
         });
@@ -121,7 +120,7 @@ final class MemoryStateStore implements StateStore {
   }
 
   @Override
-  public Optional<Request> request(String transfer, String key) {
+  public Optional<Outcome> outcome(String transfer, String key) {
     return clock.ask("FIRESTORE read request", () -> Optional.ofNullable(requests.get(key)));
   }
 

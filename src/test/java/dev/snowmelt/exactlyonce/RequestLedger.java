@@ -146,33 +146,19 @@ final class RequestLedger {
               .filter(copy -> copy.reason() == FullCopyReason.REQUESTED)
               .map(TableEvents.FullCopy::begunAt)
               .toList();
-      ToIntFunction<Request> owed = request -> request.copyOwedUntil(table);
       requireOneEach(
-          "requested copy of " + table,
-          copies,
-          requests,
-          request ->
-              request.refused && request.call.full() ? Request.NEVER : owed.applyAsInt(request));
-      KnownFault.REFUSED_FULL_COPY_IS_MADE.check(
-          () -> requireOneEach("requested copy of " + table, copies, accepted, owed));
-      KnownFault.FORGET_IS_DONE_AGAIN.check(
-          () ->
-              requireOneEach(
-                  "forgetting of " + table,
-                  table.events().forgottenAt(),
-                  accepted,
-                  request ->
-                      request.is(Call.Action.FORGET) && request.covers(table)
-                          ? request.endedAt
-                          : 0));
+          "requested copy of " + table, copies, accepted, request -> request.copyOwedUntil(table));
+      requireOneEach(
+          "forgetting of " + table,
+          table.events().forgottenAt(),
+          accepted,
+          request -> request.is(Call.Action.FORGET) && request.covers(table) ? request.endedAt : 0);
     }
-    KnownFault.END_IS_NOTIFIED_TWICE.check(
-        () ->
-            requireOneEach(
-                "notification",
-                notifiedAt,
-                accepted,
-                request -> request.is(Call.Action.RUN) ? request.endedAt : 0));
+    requireOneEach(
+        "notification",
+        notifiedAt,
+        accepted,
+        request -> request.is(Call.Action.RUN) ? request.endedAt : 0);
   }
 
   /**

@@ -6,6 +6,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.node.ArrayNode;
 import com.fasterxml.jackson.databind.node.ObjectNode;
+import com.google.common.collect.ImmutableMap;
 import com.google.common.collect.Lists;
 import com.google.common.collect.Maps;
 import dev.snowmelt.Scenario;
@@ -15,11 +16,12 @@ import dev.snowmelt.firestore.format.StoredFormat;
 import dev.snowmelt.report.Reply;
 import dev.snowmelt.report.Report;
 import dev.snowmelt.report.RunSummary;
+import dev.snowmelt.report.StoredReport;
 import dev.snowmelt.sandbox.core.Counter;
 import dev.snowmelt.sandbox.core.Json;
 import dev.snowmelt.spi.StateStore;
 import dev.snowmelt.state.Owner;
-import dev.snowmelt.state.PendingRun;
+import dev.snowmelt.state.Request;
 import dev.snowmelt.state.TableState;
 import dev.snowmelt.state.TransferState;
 import dev.snowmelt.state.Unloaded;
@@ -46,9 +48,12 @@ import java.util.Random;
 import java.util.Set;
 import java.util.TreeMap;
 import java.util.function.Supplier;
+import java.util.regex.Pattern;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.ValueSource;
 
 /**
  * Users' databases hold documents like the samples in {@code state/}. Once released, a sample is
@@ -58,18 +63,28 @@ class StoredFormatTest extends Scenario {
   private static final Path SAMPLES = Path.of("src/test/resources/state");
   private static final Set<String> JSON_FIELDS = Set.of("state", "summary", "report");
 
-  /** Where version 2 has what version 1 had at a path. */
+  /** Where today's version has what an earlier one had at a path. The first match counts. */
   private static final Map<String, String> MOVED =
-      Map.of(
-          "/setback/problem", "/failure/error",
-          "/setback/paid", "/failure/billedAttempts",
-          "/setback/at", "/failure/at",
-          "/audit", "/verification",
-          "/copy/reason", "/copy/lastBatch/reason",
-          "/copy/heavyBatches", "/copy/lastBatch/heavyInARow",
-          "/copy/preservedAs", "/copy/snapshots/0",
-          "/needsFull", "/needsFull/reason",
-          "/batch/fulfils", "/batch/fulfils/reason");
+      ImmutableMap.<String, String>builder()
+          .put("/setback/problem", "/failure/error")
+          .put("/setback/paid", "/failure/billedAttempts")
+          .put("/setback/at", "/failure/at")
+          .put("/audit", "/verification")
+          .put("/copy/reason", "/copy/lastBatch/reason")
+          .put("/copy/heavyBatches", "/copy/lastBatch/heavyInARow")
+          .put("/copy/preservedAs", "/copy/snapshots/0")
+          .put("/pending", "/requests")
+          .put("/checkedAt", "/foundCurrent/usual")
+          .put("/checkedOtherwise", "/foundCurrent/exceptions")
+          .buildOrThrow();
+
+  /**
+   * What has no place of its own today: digests that cannot be computed again, what is now worked
+   * out from the configuration or the tables, and the marks that tests of their own follow.
+   */
+  private static final Pattern NOT_KEPT =
+      Pattern.compile(
+          ".*/(fingerprint|fullToNote)|/(absent|inherited|batchesLeft|needsFull|batch/fulfils).*");
 
   private final StateStore stateStore = stack.wiring().services().stateStore();
   private final String documents = new TransferResources(this).documents();
@@ -124,30 +139,51 @@ class StoredFormatTest extends Scenario {
   }
 
   private void assertRewrittenAlike(JsonNode samples) {
-    // Protection is judged by the configuration alone, so what these two held is not needed.
-    for (String obsolete : List.of("inherited", "named")) {
-      samples.findParents(obsolete).forEach(parent -> ((ObjectNode) parent).remove(obsolete));
-    }
     samples.forEachEntry(
         (path, sample) -> assertThat(written(path)).as(path).isEqualTo(comparable(fields(sample))));
   }
 
-  @Test
-  void everyValueOfAVersion1TableIsKept() throws IOException {
-    JsonNode samples = samples("v1/tables.json");
+  @ParameterizedTest
+  @ValueSource(strings = {"v1", "v2"})
+  void everyValueOfAnEarlierTableIsKept(String version) throws IOException {
+    JsonNode samples = samples(version + "/tables.json");
     put(samples);
-
     rewriteTables();
 
     samples.forEachEntry(
         (path, sample) -> {
+          JsonNode old = sample.get("state");
           var state = (JsonNode) written(path).get("state");
-          assertKept("", sample.get("state"), state);
-          assertThat(state.has("absence")).isEqualTo(sample.at("/state/absent").asBoolean());
+          assertKept("", old, state);
+          assertThat(state.has("absence"))
+              .isEqualTo(old.has("absence") || old.path("absent").asBoolean());
+          String mark = old.path("needsFull").toString();
+          assertThat(Instant.parse(state.path("requestedCopyAt").asText()).isBefore(Instant.EPOCH))
+              .as("a requested copy is owed")
+              .isEqualTo(mark.contains("REQUESTED"));
+          assertThat(state.has("needsFull"))
+              .isEqualTo(old.has("needsFull") && !mark.contains("REQUESTED"));
         });
   }
 
-  /** The old digests of the configuration cannot be computed, so they are not kept. */
+  @Test
+  void aVersion2TransferKeepsItsRequestsAndOutcomes() throws IOException {
+    JsonNode samples = samples("v2/transfer.json");
+    ((ObjectNode) samples.at("//state/pending/0")).put("key", keyOf("nightly"));
+    put(samples);
+
+    TransferState state = stateStore.transfer(id).state();
+
+    assertKept("", samples.at("//state"), Json.parse(StoredFormat.write(state)));
+    assertThat(state.requests())
+        .map(
+            request ->
+                request.hasId() + " " + request.full() + " " + request.workDigest().charAt(0))
+        .containsExactly("true false c", "false true b");
+    assertThat(stateStore.outcome(id, keyOf("nightly")).orElseThrow().reply())
+        .isEqualTo(new StoredReport(samples.get("/requests/" + keyOf("nightly")).get("report")));
+  }
+
   private static void assertKept(String path, JsonNode old, JsonNode state) {
     if (old.isObject()) {
       old.forEachEntry((name, value) -> assertKept(path + "/" + name, value, state));
@@ -155,7 +191,7 @@ class StoredFormatTest extends Scenario {
       for (int i = 0; i < old.size(); i++) {
         assertKept(path + "/" + i, old.get(i), state);
       }
-    } else if (!path.endsWith("/fingerprint") && !path.equals("/absent")) {
+    } else if (!NOT_KEPT.matcher(path).matches()) {
       String moved =
           MOVED.keySet().stream()
               .filter(path::startsWith)
@@ -174,11 +210,11 @@ class StoredFormatTest extends Scenario {
     TransferState state = stateStore.transfer(id).state();
 
     assertThat(state.calls()).isEmpty();
-    assertThat(state.pending())
-        .allMatch(PendingRun::fullToNote)
-        .map(PendingRun::tables)
+    assertThat(state.requests())
+        .allMatch(Request::full)
+        .map(Request::tables)
         .containsExactly(List.of(), List.of("ORDERS"));
-    assertThat(state.freshness().usual()).isEqualTo("2026-03-01T10:00:00.123Z");
+    assertThat(state.foundCurrent().usual()).isEqualTo("2026-03-01T10:00:00.123Z");
     assertThat(state.sweptAt()).isEqualTo("2026-03-01T09:30:00Z");
     JsonNode run = samples.get("/runs/run-1");
     assertThat(Json.parse(StoredFormat.write(stateStore.runs(id, null, 5).get(0))))
@@ -189,7 +225,7 @@ class StoredFormatTest extends Scenario {
 
   @Test
   void tablesAreReadAndWrittenBackAlike() throws IOException {
-    JsonNode samples = samples("v2/tables.json");
+    JsonNode samples = samples("v3/tables.json");
     put(samples);
     rewriteTables();
 
@@ -201,12 +237,12 @@ class StoredFormatTest extends Scenario {
 
   @Test
   void theOtherDocumentsAreReadAndWrittenBackAlike() throws IOException {
-    JsonNode samples = samples("v2/transfer.json");
+    JsonNode samples = samples("v3/transfer.json");
     put(samples);
     var table = new TableId(new Identifier("PUBLIC"), new Identifier("RESTING"));
     RunSummary run = stateStore.runs(id, null, 5).get(0);
-    StateStore.Request request = stateStore.request(id, keyOf("nightly")).orElseThrow();
-    Reply outcome = request.outcome();
+    StateStore.Outcome request = stateStore.outcome(id, keyOf("nightly")).orElseThrow();
+    Reply outcome = request.reply();
     var report =
         new Report(
             "sales",
@@ -223,15 +259,16 @@ class StoredFormatTest extends Scenario {
         null,
         List.of(
             new StateStore.FinishedRun(run, report),
-            new StateStore.Request(request.key(), request.workDigest(), request.since(), report)));
+            new StateStore.Outcome(request.key(), request.workDigest(), request.at(), report)));
     stateStore.saveFingerprints(rewritten, table, stateStore.fingerprints(id, table).orElseThrow());
 
     assertRewrittenAlike(samples);
   }
 
   private static String keyOf(@Nullable String requestId) {
-    return PendingRun.of(
+    return Request.of(
             new Call("sales", Call.Action.RUN, List.of(), false, false, Duration.ZERO, requestId),
+            "",
             Instant.EPOCH)
         .key();
   }
@@ -239,10 +276,10 @@ class StoredFormatTest extends Scenario {
   @Test
   void theSamplesHoldEveryField() throws IOException {
     Map<String, Boolean> present = new TreeMap<>();
-    JsonNode others = samples("v2/transfer.json");
+    JsonNode others = samples("v3/transfer.json");
 
-    visit(formatClass("TableJson"), samples("v2/tables.json").findValues("state"), present);
-    visit(formatClass("TransferJson"), List.of(others.get("").get("state")), present);
+    visit(formatClass("TableJson"), samples("v3/tables.json").findValues("state"), present);
+    visit(TransferState.class, List.of(others.get("").get("state")), present);
     visit(formatClass("StoredFormat$SummaryJson"), others.findValues("summary"), present);
     visit(formatClass("StoredFormat$SummaryJson"), List.of(samples("verify-run.json")), present);
 
@@ -280,7 +317,7 @@ class StoredFormatTest extends Scenario {
 
   @Test
   void anUnknownFieldIsIgnored() throws IOException {
-    JsonNode samples = samples("v2/tables.json");
+    JsonNode samples = samples("v3/tables.json");
     JsonNode extended = samples.deepCopy();
     Stream.of("formatVersion", "table", "is", "origin", "destination", "kind")
         .flatMap(name -> extended.findParents(name).stream())
@@ -303,14 +340,14 @@ class StoredFormatTest extends Scenario {
     for (String path :
         List.of(sandbox.firestore().documents(documents + "/tables/").firstKey(), documents)) {
       Map<String, Object> newer = new HashMap<>(sandbox.firestore().get(path).orElseThrow());
-      newer.put("formatVersion", 3L);
+      newer.put("formatVersion", 4L);
       sandbox.firestore().put(path, newer);
 
       Runnable refusal =
           () ->
               call()
                   .refused(
-                      500, "STATE_UNREADABLE", path + " has format version 3", "up to version 2");
+                      500, "STATE_UNREADABLE", path + " has format version 4", "up to version 3");
 
       assertThat(cost(Counter.UNLOADS, refusal)).isZero();
       assertThat(sandbox.firestore().get(path)).contains(newer);
@@ -364,7 +401,7 @@ class StoredFormatTest extends Scenario {
                 .ints(50, 0, 36)
                 .mapToObj(digit -> Integer.toString(digit, 36))
                 .collect(joining());
-    JsonNode samples = samples("v2/tables.json");
+    JsonNode samples = samples("v3/tables.json");
 
     ObjectNode wide = (ObjectNode) samples.findValues("state").get(0);
     wide.set(
@@ -390,7 +427,7 @@ class StoredFormatTest extends Scenario {
       wide.withArray("/batch/step/unloaded/files").add(name.get());
     }
     wide.withObject("/batch/layout").set("columns", columns);
-    TableState table = StoredFormat.table(wide.toString(), 2, Instant.EPOCH);
+    TableState table = StoredFormat.table(wide.toString(), 3, Instant.EPOCH);
 
     stateStore.save(id, List.of(new StateStore.Stored(table, null)));
 

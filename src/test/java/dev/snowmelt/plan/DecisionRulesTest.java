@@ -102,6 +102,9 @@ class DecisionRulesTest {
         new DecisionRules(
             transfer,
             state(is),
+            is.test("full requested")
+                ? FullCopyReason.REQUESTED
+                : is.test("repair due") ? FullCopyReason.DESTINATION_CHANGED : null,
             layout(transfer, columns),
             columns,
             now(is),
@@ -151,14 +154,8 @@ class DecisionRulesTest {
         2L);
   }
 
-  private static TableState state(Predicate<String> is) {
+  static TableState state(Predicate<String> is) {
     TableState state = TableState.blank(TABLE);
-    if (is.test("full requested")) {
-      state = state.needingFull(FullCopyReason.REQUESTED);
-    }
-    if (is.test("repair due")) {
-      state = state.needingFull(FullCopyReason.DESTINATION_CHANGED);
-    }
     var source =
         new SourceTable(
             TABLE, "v1", Kind.TABLE, is.test("copied without Time Travel") ? 0 : 1, true);

@@ -155,7 +155,7 @@ class MissingTableTest extends Scenario {
     source("CREATE TABLE t(id INT)", "CREATE TABLE u(id INT)");
     configure("table_name_patterns", "t,u");
 
-    call().refused(400, "INVALID_CONFIG", "table_name_patterns", "[T, U]", "semicolon");
+    call().refused(400, "INVALID_CONFIG", "table_name_patterns", "[\"t\",\"u\"]");
     call("action", "plan").refused(400, "INVALID_CONFIG", "table_name_patterns");
     assertThat(call("action", "check").is(500).findings("ERROR")).contains("table_name_patterns");
   }

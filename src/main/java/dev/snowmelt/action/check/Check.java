@@ -1,6 +1,6 @@
 package dev.snowmelt.action.check;
 
-import dev.snowmelt.action.ReportBuilder;
+import dev.snowmelt.action.Action;
 import dev.snowmelt.action.TableScheduler;
 import dev.snowmelt.config.Transfer;
 import dev.snowmelt.error.ErrorInfo;
@@ -9,6 +9,7 @@ import dev.snowmelt.plan.Selection;
 import dev.snowmelt.plan.Survey;
 import dev.snowmelt.plan.SurveyNotes;
 import dev.snowmelt.report.Finding;
+import dev.snowmelt.report.Report;
 import dev.snowmelt.spi.CallContext;
 import dev.snowmelt.spi.Destination;
 import dev.snowmelt.spi.Source;
@@ -18,28 +19,45 @@ import dev.snowmelt.state.BatchLocations;
 import dev.snowmelt.state.TransferState;
 import java.time.Instant;
 import java.util.ArrayList;
+import java.util.Comparator;
 import java.util.List;
 import java.util.Optional;
+import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.function.Supplier;
+import org.jspecify.annotations.Nullable;
 
 /**
  * The action {@code check}: every set-up problem at once, each with its fix. A part that fails
  * stops only the parts that depend on it. No destination and no state is touched.
  */
-public final class Check {
+public final class Check implements Action {
   private final CallContext context;
   private final Transfer transfer;
-  private final ReportBuilder report;
+  private final List<Finding> findings = new CopyOnWriteArrayList<>();
 
-  private Check(CallContext context, ReportBuilder report) {
+  public Check(CallContext context) {
     this.context = context;
     this.transfer = context.transfer();
-    this.report = report;
   }
 
-  public static void make(CallContext context, ReportBuilder report) {
-    new Check(context, report).all();
-    report.complete();
+  @Override
+  public Report perform() {
+    all();
+    return report(null);
+  }
+
+  @Override
+  public Report stoppedBy(RuntimeException cause) {
+    return report(ErrorInfo.of(cause));
+  }
+
+  private Report report(@Nullable ErrorInfo error) {
+    List<Finding> sorted =
+        findings.stream()
+            .distinct()
+            .sorted(Comparator.comparing(Finding::level).thenComparing(Finding::subject))
+            .toList();
+    return Report.ended(transfer.id(), context.runId(), error, List.of(), List.of(), sorted);
   }
 
   private void all() {
@@ -68,7 +86,9 @@ public final class Check {
     }
     try (Source.Session catalog = session.get()) {
       gather("Snowflake", catalog::check);
-      Optional<BatchLocations> ready = locations.filter(at -> !report.failed());
+      Optional<BatchLocations> ready =
+          locations.filter(
+              at -> findings.stream().noneMatch(found -> found.level() == Finding.Level.ERROR));
       List<String> problems = new ArrayList<>();
       StateStore.StoredTransfer known =
           stored.orElse(
@@ -86,7 +106,7 @@ public final class Check {
                       catalog,
                       listings,
                       problems));
-      problems.forEach(problem -> report.add(Finding.error("configuration", problem, null)));
+      problems.forEach(problem -> findings.add(Finding.error("configuration", problem, null)));
       survey.ifPresent(taken -> tables(taken, states, ready));
     }
   }
@@ -103,27 +123,27 @@ public final class Check {
   }
 
   private void tables(Survey survey, TableStates states, Optional<BatchLocations> ready) {
-    SurveyNotes.unusedPatterns(transfer, survey.matched()).forEach(report::add);
+    SurveyNotes.unusedPatterns(transfer, survey.matched()).forEach(findings::add);
     var tables = new TableCheck(context, survey, states, ready.isPresent());
     TableScheduler.each(
         context,
         survey.selected(),
         table -> gather(table.text(), () -> tables.findings(states.of(table))));
-    tables.waivers().forEach(line -> report.add(Finding.warning("protection", line, null)));
+    tables.waivers().forEach(line -> findings.add(Finding.warning("protection", line, null)));
     gather("cost", tables::costs);
     SurveyNotes.unusedRules(transfer, survey, states)
-        .forEach(note -> report.add(Finding.warning("configuration", note, null)));
+        .forEach(note -> findings.add(Finding.warning("configuration", note, null)));
     if (ready.isPresent()) {
-      new Trial(context, survey, ready.get()).run(tables.layouts()).forEach(report::add);
+      new Trial(context, survey, ready.get()).run(tables.layouts()).forEach(findings::add);
     } else {
-      report.add(
+      findings.add(
           Finding.warning(
               "trial", "The trial transfer waits until the errors above are mended.", null));
     }
   }
 
   private void gather(String subject, Supplier<List<Finding>> part) {
-    attempt(subject, part).ifPresent(findings -> findings.forEach(report::add));
+    attempt(subject, part).ifPresent(findings::addAll);
   }
 
   private <T> Optional<T> attempt(String subject, Supplier<T> part) {
@@ -131,7 +151,7 @@ public final class Check {
       context.deadline().check();
       return Optional.of(part.get());
     } catch (RuntimeException e) {
-      report.add(Finding.error(subject, ErrorInfo.of(e).message(), null));
+      findings.add(Finding.error(subject, ErrorInfo.of(e).message(), null));
       return Optional.empty();
     }
   }

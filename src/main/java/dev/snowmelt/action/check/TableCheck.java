@@ -5,7 +5,9 @@ import dev.snowmelt.config.Call;
 import dev.snowmelt.config.Transfer;
 import dev.snowmelt.error.TransferException;
 import dev.snowmelt.plan.Decision;
+import dev.snowmelt.plan.Demands;
 import dev.snowmelt.plan.Planner;
+import dev.snowmelt.plan.Preflight;
 import dev.snowmelt.plan.ProtectionAdvice;
 import dev.snowmelt.plan.Survey;
 import dev.snowmelt.plan.SurveyNotes;
@@ -36,6 +38,7 @@ final class TableCheck {
   private final Transfer transfer;
   private final Survey survey;
   private final Planner planner;
+  private final Preflight preflight;
   private final Duration gap;
   private final CostEstimate costs;
   private final boolean ready;
@@ -49,7 +52,8 @@ final class TableCheck {
     this.ready = ready;
     this.transfer = context.transfer();
     this.survey = survey;
-    planner = new Planner(context, survey, states);
+    planner = new Planner(context, survey, states, Demands.ofNewRun(context, survey));
+    preflight = new Preflight(context, survey);
     gap = transfer.schedule().cadence().longestGap();
     costs = new CostEstimate(transfer);
   }
@@ -119,7 +123,7 @@ final class TableCheck {
   /** Why a run would refuse this work before it unloads anything. */
   private Optional<Finding> refusal(TableState state, Decision.Work work) {
     try {
-      planner.preflight(state, work);
+      preflight.batch(state, work);
       return Optional.empty();
     } catch (TransferException e) {
       return Optional.of(Finding.error(state.table().text(), e.error().message(), null));

@@ -5,7 +5,6 @@ import static java.util.Objects.requireNonNull;
 import com.google.errorprone.annotations.CanIgnoreReturnValue;
 import dev.snowmelt.action.verify.TableComparison;
 import dev.snowmelt.batch.BatchDriver;
-import dev.snowmelt.batch.Housekeeping;
 import dev.snowmelt.batch.QueryPolling;
 import dev.snowmelt.error.ErrorCode;
 import dev.snowmelt.error.ErrorInfo;
@@ -13,6 +12,7 @@ import dev.snowmelt.error.TransferException;
 import dev.snowmelt.plan.Survey;
 import dev.snowmelt.report.Finding;
 import dev.snowmelt.report.TableReport;
+import dev.snowmelt.spi.BestEffort;
 import dev.snowmelt.spi.CallContext;
 import dev.snowmelt.spi.Checksums;
 import dev.snowmelt.spi.Destination;
@@ -86,8 +86,7 @@ final class Trial {
       findings.add(Finding.error("trial", ErrorInfo.of(e).message(), null));
     } finally {
       for (TableName made : List.of(destination, destination.with("new"))) {
-        new Housekeeping(context)
-            .attempt("delete " + made, () -> bigQuery.dropTrial(locations, made));
+        BestEffort.run(context.log(), "delete " + made, () -> bigQuery.dropTrial(locations, made));
       }
     }
     return findings;
@@ -248,10 +247,10 @@ final class Trial {
     try {
       return steps.apply(driver);
     } finally {
-      new Housekeeping(context)
-          .attempt(
-              "drop a trial batch",
-              () -> driver.drop(states.of(batch.table()), survey.catalog()::cancel));
+      BestEffort.run(
+          context.log(),
+          "drop a trial batch",
+          () -> driver.drop(states.of(batch.table()), survey.catalog()::cancel));
     }
   }
 
@@ -311,7 +310,6 @@ final class Trial {
         end,
         layout,
         scope,
-        null,
         List.of(),
         new Step.Starting());
   }

@@ -2,85 +2,94 @@ package dev.snowmelt.action.plan;
 
 import static java.util.Objects.requireNonNull;
 
-import dev.snowmelt.action.ReportBuilder;
+import dev.snowmelt.action.Action;
 import dev.snowmelt.action.TableScheduler;
+import dev.snowmelt.config.Transfer;
 import dev.snowmelt.error.ErrorInfo;
 import dev.snowmelt.plan.Decision;
+import dev.snowmelt.plan.Demand;
+import dev.snowmelt.plan.Demands;
 import dev.snowmelt.plan.Planner;
+import dev.snowmelt.plan.Preflight;
 import dev.snowmelt.plan.ProtectionAdvice;
 import dev.snowmelt.plan.Selection;
 import dev.snowmelt.plan.Survey;
 import dev.snowmelt.plan.SurveyNotes;
+import dev.snowmelt.report.Report;
 import dev.snowmelt.report.RunState;
 import dev.snowmelt.report.TableReport;
 import dev.snowmelt.spi.CallContext;
 import dev.snowmelt.spi.StateStore;
 import dev.snowmelt.spi.TableStates;
 import dev.snowmelt.state.Batch;
-import dev.snowmelt.state.PendingRun;
 import dev.snowmelt.state.TableState;
 import dev.snowmelt.table.TableId;
 import java.time.Instant;
 import java.util.ArrayList;
-import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
-import java.util.Objects;
 import java.util.Optional;
-import java.util.Queue;
-import java.util.concurrent.ConcurrentLinkedQueue;
+import java.util.concurrent.ConcurrentSkipListMap;
+import java.util.function.Function;
 
 /** The action {@code plan}: a run's decisions, with nothing started and nothing stored. */
-public final class Plan {
-  private Plan() {}
+public record Plan(CallContext context) implements Action {
 
-  public static void make(CallContext context, ReportBuilder report) {
-    StateStore.StoredTransfer stored = context.stateStore().transfer(context.transfer().id());
-    TableStates states = TableStates.read(context.stateStore(), context.transfer().id());
+  /** A table's entry, and the decision behind it if one was needed. */
+  private record Planned(Optional<TableReport> entry, Optional<Decision> decision) {}
+
+  @Override
+  public Report perform() {
+    Transfer transfer = context.transfer();
+    StateStore.StoredTransfer stored = context.stateStore().transfer(transfer.id());
+    TableStates states = TableStates.read(context.stateStore(), transfer.id());
     try (Survey survey =
         Survey.take(context, stored, states, Selection.named(context.call().tables()))) {
-      SurveyNotes.of(context.transfer(), survey, states).forEach(report::note);
-      var planner = new Planner(context, survey, states);
-      List<PendingRun> runs = new ArrayList<>(stored.state().pending());
-      runs.add(PendingRun.of(context.call(), stored.now()));
-      Map<TableId, TableState> requested = new HashMap<>();
-      runs.forEach(
-          run ->
-              planner
-                  .withFullCopies(run, table -> requested.getOrDefault(table, states.of(table)))
-                  .forEach(state -> requested.put(state.table(), state)));
-      Queue<Decision> decisions = new ConcurrentLinkedQueue<>();
+      List<String> notes = new ArrayList<>(SurveyNotes.of(transfer, survey, states));
+      Function<TableState, Demand> demands = Demands.ofNewRun(context, survey);
+      var planner = new Planner(context, survey, states, demands);
+      var preflight = new Preflight(context, survey);
+      Map<TableId, Planned> planned = new ConcurrentSkipListMap<>();
       TableScheduler.each(
           context,
           survey.selected(),
-          table -> {
-            TableState state = requested.getOrDefault(table, states.of(table));
-            try {
-              context.deadline().check();
-              entry(planner, state, decisions).ifPresent(report::progress);
-            } catch (RuntimeException e) {
-              report.progress(TableReport.failed(state, ErrorInfo.of(e)));
-            }
-          });
-      ProtectionAdvice.waivers(context.transfer(), decisions).forEach(report::note);
+          table ->
+              planned.put(
+                  table,
+                  plan(planner, preflight, states.of(table), demands.apply(states.of(table)))));
+      notes.addAll(
+          ProtectionAdvice.waivers(
+              transfer,
+              planned.values().stream().flatMap(one -> one.decision().stream()).toList()));
+      List<TableReport> entries =
+          planned.values().stream().flatMap(one -> one.entry().stream()).toList();
+      return Report.ended(transfer.id(), context.runId(), null, notes, entries, List.of());
     }
-    report.complete();
+  }
+
+  private Planned plan(Planner planner, Preflight preflight, TableState state, Demand demand) {
+    try {
+      context.deadline().check();
+      Optional<Decision> cheap = planner.decideCheaply(state);
+      Batch unfinished = state.batch();
+      if (cheap.isEmpty()
+          && unfinished != null
+          && planner.continues(state, unfinished)
+          && !demand.outlasts(unfinished)) {
+        return new Planned(
+            Optional.of(TableReport.of(state, RunState.SUCCEEDED)), Optional.empty());
+      }
+      Decision decision = cheap.orElseGet(() -> planner.decide(state));
+      return new Planned(entry(preflight, state, decision), Optional.of(decision));
+    } catch (RuntimeException e) {
+      return new Planned(Optional.of(TableReport.failed(state, ErrorInfo.of(e))), Optional.empty());
+    }
   }
 
   private static Optional<TableReport> entry(
-      Planner planner, TableState state, Queue<Decision> decisions) {
-    Optional<Decision> cheap = planner.decideCheaply(state);
-    Batch unfinished = state.batch();
-    if (cheap.isEmpty()
-        && unfinished != null
-        && planner.continues(state, unfinished)
-        && Objects.equals(unfinished.fulfils(), state.needsFull())) {
-      return Optional.of(TableReport.of(state, RunState.SUCCEEDED));
-    }
-    Decision decision = cheap.orElseGet(() -> planner.decide(state));
-    decisions.add(decision);
+      Preflight preflight, TableState state, Decision decision) {
     if (decision instanceof Decision.Work work) {
-      return Optional.of(TableReport.of(planner.preflight(state, work), RunState.SUCCEEDED));
+      return Optional.of(TableReport.of(preflight.batch(state, work), RunState.SUCCEEDED));
     }
     if (decision instanceof Decision.Unchanged) {
       return Optional.of(TableReport.current(requireNonNull(state.synced()), Instant.MAX));
@@ -88,5 +97,10 @@ public final class Plan {
     return decision instanceof Decision.Paused
         ? Optional.of(TableReport.paused(state))
         : decision.failure().map(error -> TableReport.failed(state, error));
+  }
+
+  @Override
+  public Report stoppedBy(RuntimeException cause) {
+    return Action.notBegun(context.call(), context.runId(), cause);
   }
 }

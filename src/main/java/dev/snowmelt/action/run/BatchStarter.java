@@ -3,7 +3,7 @@ package dev.snowmelt.action.run;
 import static java.util.stream.Collectors.toSet;
 
 import dev.snowmelt.plan.Decision;
-import dev.snowmelt.plan.Planner;
+import dev.snowmelt.plan.Preflight;
 import dev.snowmelt.plan.Survey;
 import dev.snowmelt.spi.CallContext;
 import dev.snowmelt.spi.Destination;
@@ -28,22 +28,17 @@ import org.jspecify.annotations.Nullable;
 final class BatchStarter implements AutoCloseable {
   private final CallContext context;
   private final Survey survey;
-  private final Planner planner;
+  private final Preflight preflight;
   private final TableStates states;
   private final Set<TableId> stateless;
   private final Map<List<Object>, Lazy<?>> done = new ConcurrentHashMap<>();
   private final Lazy<Source.Session> session;
   private volatile Source.@Nullable Session opened;
 
-  BatchStarter(
-      CallContext context,
-      Survey survey,
-      Planner planner,
-      TableStates states,
-      Set<TableId> tables) {
+  BatchStarter(CallContext context, Survey survey, TableStates states, List<TableId> tables) {
     this.context = context;
     this.survey = survey;
-    this.planner = planner;
+    preflight = new Preflight(context, survey);
     this.states = states;
     stateless =
         tables.stream()
@@ -60,10 +55,10 @@ final class BatchStarter implements AutoCloseable {
 
   /** Stores the batch for a decision, and gives the session in which to unload it. */
   Source.Session start(TableState state, Decision.Work work) {
-    Batch batch = planner.preflight(state, work);
+    Batch batch = preflight.batch(state, work);
     BatchLocations locations = batch.locations();
     Destination.Session bigQuery = context.bigQuery();
-    if (planner.workDataset(locations) == Destination.Access.MISSING) {
+    if (preflight.workDataset(locations) == Destination.Access.MISSING) {
       once("create", locations.workDataset(), () -> bigQuery.createWorkDataset(locations));
     }
     if (!survey.destinations().datasetExists(state.table())) {

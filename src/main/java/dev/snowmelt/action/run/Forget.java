@@ -1,54 +1,65 @@
 package dev.snowmelt.action.run;
 
-import dev.snowmelt.action.ReportBuilder;
+import dev.snowmelt.action.TableResult;
 import dev.snowmelt.action.TableScheduler;
 import dev.snowmelt.batch.BatchDriver;
-import dev.snowmelt.error.ErrorInfo;
-import dev.snowmelt.error.OutOfTimeException;
-import dev.snowmelt.error.SupersededException;
+import dev.snowmelt.config.Call;
+import dev.snowmelt.config.TableConfigs;
+import dev.snowmelt.plan.Demand;
 import dev.snowmelt.plan.Selection;
-import dev.snowmelt.report.RunState;
 import dev.snowmelt.report.TableReport;
 import dev.snowmelt.spi.CallContext;
 import dev.snowmelt.spi.TableStates;
+import dev.snowmelt.state.Request;
 import dev.snowmelt.state.TableState;
 import dev.snowmelt.table.TableId;
-import java.time.Instant;
-import java.util.List;
+import java.util.Optional;
+import java.util.Set;
 
-/** The action {@code forget}: deletes tables' stored state. It never touches a destination. */
-record Forget(CallContext context, TableStates states, ReportBuilder report) {
-  void tables(Selection selection, Instant calledAt) {
-    List<TableState> tables = selection.of(states.names()).stream().map(states::of).toList();
-    tables.forEach(state -> report.progress(TableReport.of(state, RunState.RUNNING)));
-    TableScheduler.each(context, tables, state -> forget(state, calledAt));
-    if (!context.transfer().tableConfigs().exclusions().isEmpty()
-        || !context.transfer().tableConfigs().hashes().isEmpty()) {
-      report.note(
+/** The first stage of a run: deletes tables' stored state. It never touches a destination. */
+record Forget(CallContext context, Progress progress) {
+
+  void forgetTables() {
+    Request own = progress.own();
+    // Only the first call's names must be known, since that call may have forgotten some of them.
+    if (own.action() == Call.Action.FORGET && own.openedBy() != null) {
+      Selection.requireKnown(own.tables(), progress.known());
+    }
+    Set<TableId> tables = progress.toDo(Demand.Stage.FORGET);
+    TableScheduler.each(
+        context,
+        tables,
+        table -> {
+          while (progress.hasToDo(Demand.Stage.FORGET, table)) {
+            progress.add(Demand.Stage.FORGET, step(progress.states().of(table)));
+          }
+        });
+    TableConfigs rules = context.transfer().tableConfigs();
+    if (!tables.isEmpty() && !(rules.exclusions().isEmpty() && rules.hashes().isEmpty())) {
+      progress.note(
           "If exclude_columns or hash_columns names a forgotten table that no longer exists, remove that entry: runs take it for a typo.");
     }
   }
 
-  /**
-   * A stored job is settled first, since it could otherwise change the destination later, unseen.
-   */
-  private void forget(TableState state, Instant calledAt) {
+  /** A batch is ended first, since its job could otherwise change the destination later, unseen. */
+  private TableResult step(TableState state) {
     TableId table = state.table();
+    TableStates states = progress.states();
     try {
       context.deadline().check();
-      if (state.batch() != null) {
-        var driver = new BatchDriver(context, states, table, calledAt);
-        driver
-            .settle()
-            .ifPresentOrElse(report::add, () -> driver.drop(states.of(table), query -> {}));
+      if (state.batch() == null) {
+        states.delete(table);
+        return new TableResult.Forgotten(table, state);
       }
-      TableReport entry = TableReport.of(states.of(table), RunState.SUCCEEDED);
-      states.delete(table);
-      report.progress(entry);
-    } catch (OutOfTimeException | SupersededException e) {
-      report.progress(TableReport.of(states.of(table), RunState.RUNNING));
+      var driver = new BatchDriver(context, states, table, progress.stored().now());
+      Optional<TableReport> committed = driver.settle();
+      if (committed.isPresent()) {
+        return new TableResult.Committed(table, committed.get());
+      }
+      driver.drop(states.of(table), query -> {});
+      return new TableResult.Ongoing(table);
     } catch (RuntimeException e) {
-      report.add(TableReport.failed(states.of(table), ErrorInfo.of(e)));
+      return TableResult.of(states.of(table), e);
     }
   }
 }

@@ -7,58 +7,70 @@ import dev.snowmelt.error.ErrorCode;
 import dev.snowmelt.error.SupersededException;
 import dev.snowmelt.spi.CallContext;
 import dev.snowmelt.spi.StateStore;
-import dev.snowmelt.state.Freshness;
+import dev.snowmelt.state.TableTimes;
 import dev.snowmelt.state.TransferState;
 import dev.snowmelt.table.TableId;
 import java.time.Instant;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Objects;
+import java.util.Optional;
 import java.util.Set;
 import java.util.function.Function;
-import java.util.function.UnaryOperator;
+import java.util.function.Supplier;
+import org.jspecify.annotations.Nullable;
 
 /**
- * A call's right to work on a transfer, kept in the transfer's stored state. It saves duplicate
- * work: no guarantee rests on its timing.
+ * A call's right to work on a transfer, and its one way to change the transfer's stored state. The
+ * lease saves duplicate work: no guarantee rests on its timing.
  */
 final class Lease {
   private static final int MAX_CONFLICTS = 20;
 
   private final CallContext context;
-  private StateStore.StoredTransfer stored;
-  private volatile boolean shared;
+  private StateStore.@Nullable StoredTransfer stored;
 
-  /** A change to the transfer's state, with the records to write beside it. */
-  record Change(TransferState state, List<StateStore.Attachment> attachments) {
-    Change(TransferState state) {
-      this(state, List.of());
+  /** The keys of the tables that this call has kept; empty unless it has shared the lease. */
+  private Set<String> kept = Set.of();
+
+  /** Whether another call has written the transfer's state since this one shared the lease. */
+  private boolean overtaken;
+
+  /** A new state, the records to write beside it, and what its author wants to know afterwards. */
+  record Change<T>(TransferState state, List<StateStore.Attachment> attachments, T result) {
+    Change(TransferState state, T result) {
+      this(state, List.of(), result);
     }
   }
 
   Lease(CallContext context) {
     this.context = context;
-    stored = read();
-  }
-
-  private StateStore.StoredTransfer read() {
-    return context.stateStore().transfer(context.transfer().id());
   }
 
   /** The state as last read or written, with the time of the last read. */
   synchronized StateStore.StoredTransfer stored() {
-    return stored;
+    return stored != null ? stored : read();
+  }
+
+  @CanIgnoreReturnValue
+  private StateStore.StoredTransfer read() {
+    StateStore.StoredTransfer read = context.stateStore().transfer(context.transfer().id());
+    overtaken |=
+        stored != null && !kept.isEmpty() && !Objects.equals(stored.revision(), read.revision());
+    stored = read;
+    return read;
   }
 
   /**
    * Writes what {@code edit} makes of the state, and starts again if another call has changed it.
    */
-  synchronized void change(Function<StateStore.StoredTransfer, Change> edit) {
+  @CanIgnoreReturnValue
+  synchronized <T> T change(Function<StateStore.StoredTransfer, Change<T>> edit) {
     for (int conflicts = 0; conflicts < MAX_CONFLICTS; conflicts++) {
-      Change change = edit.apply(stored);
-      if (change.state().equals(stored.state())
-          && change.attachments().isEmpty()
-          && stored.revision() != null) {
-        return;
+      StateStore.StoredTransfer before = stored();
+      Change<T> change = edit.apply(before);
+      if (change.state().equals(before.state()) && change.attachments().isEmpty()) {
+        return change.result();
       }
       try {
         String revision =
@@ -67,26 +79,26 @@ final class Lease {
                 .saveTransfer(
                     context.transfer().id(),
                     change.state(),
-                    stored.revision(),
+                    before.revision(),
                     change.attachments());
-        stored = new StateStore.StoredTransfer(change.state(), revision, stored.now());
-        return;
+        stored = new StateStore.StoredTransfer(change.state(), revision, before.now());
+        return change.result();
       } catch (SupersededException e) {
-        stored = read();
+        read();
       }
     }
     throw ErrorCode.UNAVAILABLE.exception(
         "Too many calls are working on %s at once. Call again.", context.transfer().id());
   }
 
-  /** The state with the lease taken, unless another call needs the whole transfer. */
-  TransferState taken(TransferState state, Instant now) {
+  /** The state with the lease taken; empty if another call needs the whole transfer. */
+  Optional<TransferState> taken(TransferState state, Instant now) {
     List<TransferState.ActiveCall> live = new ArrayList<>(state.liveCalls(now));
     if (live.stream().anyMatch(call -> call.waitingFor().isEmpty())) {
-      return state;
+      return Optional.empty();
     }
     live.add(new TransferState.ActiveCall(context.runId(), now, Set.of()));
-    return state.withCalls(live);
+    return Optional.of(state.withCalls(live));
   }
 
   /** The state with the lease given up. */
@@ -94,55 +106,56 @@ final class Lease {
     return state.withCalls(state.calls().stream().filter(call -> !ours(call)).toList());
   }
 
-  /**
-   * Whether this call has had the transfer to itself up to this state, and so knows every batch.
-   */
-  boolean exclusive(TransferState state) {
-    return !shared && state.calls().size() == 1 && ours(state.calls().get(0));
-  }
-
-  synchronized boolean held() {
-    return stored.state().calls().stream().anyMatch(this::ours);
-  }
-
-  /** The {@linkplain Freshness#key keys} of the tables whose jobs other calls are waiting for. */
-  synchronized Set<String> claimedByOthers() {
-    return stored.state().liveCalls(stored.now()).stream()
+  /** The {@linkplain TableTimes#key keys} of the tables whose jobs other calls are waiting for. */
+  synchronized Set<String> keptByOthers() {
+    return stored().state().liveCalls(stored().now()).stream()
         .filter(call -> !ours(call))
         .flatMap(call -> call.waitingFor().stream())
         .collect(toSet());
   }
 
   /** Returns false if another call has taken the lease. */
-  boolean renew() {
-    return renew(UnaryOperator.identity());
+  synchronized boolean renew() {
+    return renew(() -> kept);
   }
 
-  /** Lets other calls serve all tables but these. With none, the call keeps the whole transfer. */
-  void keepOnly(Set<TableId> tables) {
-    shared = true;
-    renew(earlier -> tables.stream().map(Freshness::key).collect(toSet()));
+  /** Lets other calls serve every table but the given ones. If none is given, nothing changes. */
+  synchronized void share(Supplier<Set<TableId>> toKeep) {
+    Set<String> keys = toKeep.get().stream().map(TableTimes::key).collect(toSet());
+    if (!keys.isEmpty() && !keys.equals(kept)) {
+      kept = keys;
+      renew(() -> keys);
+    }
+  }
+
+  /**
+   * Those of these tables that the call may still work on. It takes back the ones that it has
+   * shared, unless another call may have served them meanwhile.
+   */
+  synchronized Set<TableId> reclaim(Set<TableId> wanted) {
+
+    Set<TableId> ours =
+        wanted.stream().filter(table -> kept.contains(TableTimes.key(table))).collect(toSet());
+    if (kept.isEmpty() || ours.size() == wanted.size()) {
+      return wanted;
+    }
+    if (renew(() -> overtaken ? kept : Set.of()) && !overtaken) {
+      kept = Set.of();
+      return wanted;
+    }
+    return ours;
   }
 
   @CanIgnoreReturnValue
-  private synchronized boolean renew(UnaryOperator<Set<String>> waitingFor) {
-    stored = read();
-    change(
-        now ->
-            new Change(
-                now.state()
-                    .withCalls(
-                        now.state().calls().stream()
-                            .map(
-                                call ->
-                                    ours(call)
-                                        ? new TransferState.ActiveCall(
-                                            call.runId(),
-                                            now.now(),
-                                            waitingFor.apply(call.waitingFor()))
-                                        : call)
-                            .toList())));
-    return held();
+  private boolean renew(Supplier<Set<String>> waitingFor) {
+    read();
+    return change(
+        now -> {
+          var renewed = new TransferState.ActiveCall(context.runId(), now.now(), waitingFor.get());
+          List<TransferState.ActiveCall> calls =
+              now.state().calls().stream().map(call -> ours(call) ? renewed : call).toList();
+          return new Change<>(now.state().withCalls(calls), calls.contains(renewed));
+        });
   }
 
   private boolean ours(TransferState.ActiveCall call) {

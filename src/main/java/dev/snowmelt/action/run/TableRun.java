@@ -1,12 +1,9 @@
 package dev.snowmelt.action.run;
 
-import static java.util.Objects.requireNonNull;
-
-import dev.snowmelt.action.ReportBuilder;
+import com.google.errorprone.annotations.CanIgnoreReturnValue;
+import dev.snowmelt.action.TableResult;
 import dev.snowmelt.action.TableScheduler;
 import dev.snowmelt.batch.BatchDriver;
-import dev.snowmelt.batch.Descriptions;
-import dev.snowmelt.batch.Housekeeping;
 import dev.snowmelt.config.Call;
 import dev.snowmelt.error.ErrorCode;
 import dev.snowmelt.error.ErrorInfo;
@@ -14,14 +11,12 @@ import dev.snowmelt.error.OutOfTimeException;
 import dev.snowmelt.error.RestartBatchException;
 import dev.snowmelt.error.SupersededException;
 import dev.snowmelt.plan.Decision;
+import dev.snowmelt.plan.Demand;
 import dev.snowmelt.plan.Planner;
 import dev.snowmelt.plan.Survey;
-import dev.snowmelt.report.RunState;
-import dev.snowmelt.report.TableReport;
+import dev.snowmelt.spi.BestEffort;
 import dev.snowmelt.spi.CallContext;
 import dev.snowmelt.spi.RunLog;
-import dev.snowmelt.spi.Source;
-import dev.snowmelt.spi.TableStates;
 import dev.snowmelt.state.Batch;
 import dev.snowmelt.state.LastFailure;
 import dev.snowmelt.state.Scope;
@@ -32,150 +27,129 @@ import dev.snowmelt.table.TableId;
 import dev.snowmelt.table.TableName;
 import java.util.List;
 import java.util.Map;
-import java.util.Objects;
 import java.util.Optional;
 import java.util.Set;
+import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
 /**
- * One table in one round: ends the batch that an earlier call left, decides, and drives the new
- * batch. Whatever goes wrong stays with this table.
+ * Syncs one table in one round: ends the batch that an earlier call left, decides, and drives the
+ * new batch. Whatever goes wrong stays with this table.
  */
-final class TableRun implements TableScheduler.Task {
-  /**
-   * What the tables of a round share.
-   *
-   * @param unchanged receives the tables found unchanged, whose states are stored together
-   * @param retries receives the tables that need another survey; null in the last round
-   */
+final class TableRun {
+  /** What the tables of a round share. */
   record Shared(
       CallContext context,
       Survey survey,
+      Progress progress,
       Planner planner,
-      Goal goal,
-      TableStates states,
       BatchStarter starter,
-      TableOutcomes outcomes,
-      ReportBuilder report,
-      Map<TableId, Decision> unchanged,
-      @Nullable Set<TableId> retries) {}
+      DecisionResults decisions,
+      boolean lastRound) {}
 
   private final Shared round;
   private final TableId table;
-
-  /** The batch that an earlier call left. */
-  private final Optional<Batch> inherited;
-
   private final BatchDriver driver;
+
+  /** Whether the table had a batch when the round began. */
+  private final boolean hadBatch;
+
+  /** Until this is set, the table's batch is the one that an earlier call left. */
+  private boolean decided;
 
   TableRun(Shared round, TableId table) {
     this.round = round;
     this.table = table;
-    inherited = Optional.ofNullable(state().batch());
-    driver = new BatchDriver(round.context(), round.states(), table, round.survey().calledAt());
+    hadBatch = state().batch() != null;
+    driver =
+        new BatchDriver(
+            round.context(), round.progress().states(), table, round.survey().calledAt());
   }
 
-  @Override
-  public TableScheduler.Queue first() {
-    return inherited.filter(batch -> batch.step().inBigQuery()).isPresent()
-        ? TableScheduler.Queue.BIGQUERY
-        : TableScheduler.Queue.SNOWFLAKE;
-  }
-
-  @Override
-  public Optional<TableScheduler.Queue> advance() {
-    try {
-      try {
-        round.context().deadline().check();
-        Batch batch = state().batch();
-        return batch == null ? decide() : proceed(batch);
-      } catch (RestartBatchException e) {
-        return restart(e);
-      }
-    } catch (OutOfTimeException | SupersededException e) {
-      reportRunning();
+  /** The warehouse that the next piece of work is for; empty if there is none in this round. */
+  Optional<TableScheduler.Queue> queue() {
+    Batch batch = state().batch();
+    if ((decided && batch == null) || !round.progress().hasToDo(Demand.Stage.SYNC, table)) {
       return Optional.empty();
+    }
+    return Optional.of(
+        batch != null && batch.step().inBigQuery()
+            ? TableScheduler.Queue.BIGQUERY
+            : TableScheduler.Queue.SNOWFLAKE);
+  }
+
+  /** Does the next piece of work. It never throws. */
+  TableResult advance() {
+    try {
+      return work();
+    } catch (OutOfTimeException | SupersededException e) {
+      return new TableResult.Unfinished(table);
     } catch (RuntimeException e) {
       return fail(ErrorInfo.of(e));
     }
   }
 
-  private Optional<TableScheduler.Queue> decide() {
-    Optional<TableReport> served = round.goal().alreadyServed(state());
-    if (served.isPresent()) {
-      round.report().progress(served.get());
-      return Optional.empty();
+  private TableResult work() {
+    try {
+      round.context().deadline().check();
+      Batch batch = state().batch();
+      return batch == null ? decide() : proceed(batch);
+    } catch (RestartBatchException e) {
+      return restart(e);
     }
+  }
+
+  private TableResult decide() {
+    decided = true;
     Decision decision =
-        inherited.isPresent()
-            ? round.planner().decideAgain(state())
-            : round.planner().decide(state());
+        hadBatch ? round.planner().decideAgain(state()) : round.planner().decide(state());
     if (!(decision instanceof Decision.Work work)) {
-      if (decision instanceof Decision.Unchanged) {
-        round.unchanged().put(table, decision);
-      } else {
-        round.states().save(round.outcomes().stateAfter(state(), decision));
+      // The states of unchanged tables are stored together, at the end of the round.
+      if (!(decision instanceof Decision.Unchanged)) {
+        round.progress().states().save(round.decisions().stateAfter(state(), decision));
       }
-      round.outcomes().report(table, decision);
-      return decision instanceof Decision.Unchanged ? describe() : Optional.empty();
+      return round.decisions().conclude(table, decision);
     }
-    if (round.goal().repeats(state(), work)) {
-      round
-          .report()
-          .progress(
-              TableReport.current(requireNonNull(state().synced()), round.goal().since(table)));
-      return Optional.empty();
+    if (round.planner().repeats(state(), work)) {
+      return new TableResult.Unfinished(table);
     }
-    return unload(round.starter().start(state(), work));
+    driver.unload(round.starter().start(state(), work));
+    return new TableResult.Ongoing(table);
   }
 
-  private Optional<TableScheduler.Queue> unload(Source.Session session) {
-    reportRunning();
-    driver.unload(session);
-    return Optional.of(TableScheduler.Queue.BIGQUERY);
-  }
-
-  private Optional<TableScheduler.Queue> proceed(Batch batch) {
+  private TableResult proceed(Batch batch) {
     if (!round.planner().continues(state(), batch)) {
-      TableReport settled =
+      return new TableResult.Committed(
+          table,
           driver
               .settle()
               .orElseThrow(
                   () ->
                       new RestartBatchException(
-                          "it was interrupted, or the configuration changed."));
-      round.outcomes().committed(batch, settled);
-      return decideAgain();
+                          "it was interrupted, or the configuration changed.")));
     }
     if (!batch.step().inBigQuery()) {
-      return unload(round.survey().catalog());
+      driver.unload(round.survey().catalog());
+      return new TableResult.Ongoing(table);
     }
     List<TableName> snapshots =
         round
             .survey()
             .destinations()
             .snapshots(batch.locations().dataset(), batch.layout().destination());
-    round.outcomes().committed(batch, driver.apply(snapshots));
-    return isInherited(batch) ? decideAgain() : describe();
+    return new TableResult.Committed(table, driver.apply(snapshots));
   }
 
-  private Optional<TableScheduler.Queue> decideAgain() {
-    reportRunning();
-    return Optional.of(TableScheduler.Queue.SNOWFLAKE);
-  }
-
-  private Optional<TableScheduler.Queue> describe() {
-    new Descriptions(round.context(), round.survey(), round.states()).update(table);
-    return Optional.empty();
-  }
-
-  /** An inherited batch is older than this survey, so its successor needs no new one. */
-  private Optional<TableScheduler.Queue> restart(RestartBatchException restart) {
+  /**
+   * Drops the batch. One that an earlier call left is replaced in this round, since it is older
+   * than the survey. One of this round needs a new survey.
+   */
+  private TableResult restart(RestartBatchException restart) {
     TableState state = state();
     Batch batch = state.batch();
     FullCopyReason reason =
         batch == null || batch.scope() instanceof Scope.Whole ? null : restart.fullCopy();
-    if (!isInherited(batch) && round.retries() == null && reason == null) {
+    if (decided && round.lastRound() && reason == null) {
       return fail(restart.error());
     }
     drop(reason != null && state.needsFull() == null ? state.withNeedsFull(reason) : state);
@@ -187,49 +161,38 @@ final class TableRun implements TableScheduler.Task {
             "batch_restarted",
             table + ": " + restart.getMessage(),
             Map.of("table", table));
-    if (isInherited(batch)) {
-      return decideAgain();
-    }
-    Optional.ofNullable(round.retries()).ifPresent(retries -> retries.add(table));
-    reportRunning();
-    return Optional.empty();
+    return new TableResult.Ongoing(table);
   }
 
   /** A retryable failure, or one whose effect is unknown, leaves the batch for the next call. */
-  private Optional<TableScheduler.Queue> fail(ErrorInfo cause) {
+  private TableResult fail(ErrorInfo cause) {
     TableState state = state();
     Batch batch = state.batch();
     ErrorInfo error = withWayOut(cause, batch);
-    boolean dropping =
-        batch != null && !error.code().isRetryable() && !(batch.step() instanceof Step.Applying);
-    Runnable store =
-        () -> {
-          LastFailure failure = round.outcomes().failure(table, error);
-          if (dropping) {
-            drop(
-                state.withFailure(
-                    billed(requireNonNull(batch), error)
-                        ? failure.billedAfter(state.failure())
-                        : failure));
-          } else {
-            round.states().save(state.withAbsence(null).withFailure(failure));
-          }
-        };
-    boolean stored =
-        new Housekeeping(round.context()).attempt("store the failure of " + table, store);
-    if (dropping
-        && stored
-        && isInherited(batch)
-        && state.fullCopyRequested()
-        && !Objects.equals(requireNonNull(batch).fulfils(), state.needsFull())) {
-      new Housekeeping(round.context())
-          .attempt(
-              "clear the failure of " + table,
-              () -> round.states().save(state().withFailure(null)));
-      return decideAgain();
+    Supplier<LastFailure> failure = () -> round.decisions().failure(table, error);
+    if (batch == null || error.code().isRetryable() || batch.step() instanceof Step.Applying) {
+      store(
+          () -> round.progress().states().save(state.withAbsence(null).withFailure(failure.get())));
+    } else if (!decided && round.progress().demand(state).outlasts(batch)) {
+      // The failure of an older batch does not count against the full copy that is to replace it.
+      if (store(() -> drop(state))) {
+        return new TableResult.Ongoing(table);
+      }
+    } else {
+      store(
+          () ->
+              drop(
+                  state.withFailure(
+                      billed(batch, error)
+                          ? failure.get().billedAfter(state.failure())
+                          : failure.get())));
     }
-    round.report().add(TableReport.failed(state, error).withStep(state().batch()));
-    return Optional.empty();
+    return new TableResult.Failed(state, error);
+  }
+
+  @CanIgnoreReturnValue
+  private boolean store(Runnable write) {
+    return BestEffort.run(round.context().log(), "store the failure of " + table, write);
   }
 
   /** A query that lacks its warehouse, stage or table is refused before it costs anything. */
@@ -254,15 +217,7 @@ final class TableRun implements TableScheduler.Task {
     driver.drop(next, round.survey().catalog()::cancel);
   }
 
-  private boolean isInherited(@Nullable Batch batch) {
-    return batch != null && inherited.filter(left -> left.id().equals(batch.id())).isPresent();
-  }
-
-  private void reportRunning() {
-    round.report().progress(TableReport.of(state(), RunState.RUNNING));
-  }
-
   private TableState state() {
-    return round.states().of(table);
+    return round.progress().states().of(table);
   }
 }

@@ -5,8 +5,8 @@ import dev.snowmelt.config.Call;
 import dev.snowmelt.report.RunSummary;
 import dev.snowmelt.spi.StateStore;
 import dev.snowmelt.spi.TableStates;
-import dev.snowmelt.state.Freshness;
 import dev.snowmelt.state.TableState;
+import dev.snowmelt.state.TableTimes;
 import dev.snowmelt.state.TransferState;
 import dev.snowmelt.table.TableId;
 import java.time.Duration;
@@ -64,11 +64,11 @@ record StoredFacts(
   boolean callIsLive(TableId table) {
     return state.liveCalls(now).stream()
         .map(TransferState.ActiveCall::waitingFor)
-        .anyMatch(keys -> keys.isEmpty() || keys.contains(Freshness.key(table)));
+        .anyMatch(keys -> keys.isEmpty() || keys.contains(TableTimes.key(table)));
   }
 
   /** Whether a run is unfinished, and no call is working on the transfer. */
   boolean workIsLeft() {
-    return !callIsLive() && !state.pending().isEmpty();
+    return !callIsLive() && !state.requests().isEmpty();
   }
 }

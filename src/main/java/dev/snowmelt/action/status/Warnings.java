@@ -54,7 +54,7 @@ final class Warnings {
     String advice =
         " Check its job with: gcloud scheduler jobs list --location=REGION\nTo run it now, send: {\"transfer\": \"%s\"}"
             .formatted(id);
-    if (stored.runs().isEmpty() && tables.isEmpty() && stored.state().pending().isEmpty()) {
+    if (stored.runs().isEmpty() && tables.isEmpty() && stored.state().requests().isEmpty()) {
       return Optional.of(
           "No run has ever been started. A new transfer file gets its Cloud Scheduler job only from the deploy script."
               + advice);

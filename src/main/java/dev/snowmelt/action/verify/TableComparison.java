@@ -272,7 +272,7 @@ public record TableComparison(
     return survey.destinations().locations(state.table());
   }
 
-  VerificationState.Result notCompared(String why) {
+  private VerificationState.Result notCompared(String why) {
     return new VerificationState.Result(
         VerificationState.Verdict.NOT_COMPARED, survey.calledAt(), null, List.of(), why);
   }

@@ -1,6 +1,5 @@
 package dev.snowmelt.firestore.format;
 
-import static dev.snowmelt.firestore.format.Values.ifSet;
 import static java.util.Objects.requireNonNull;
 
 import dev.snowmelt.config.GcsPath;
@@ -25,7 +24,6 @@ record BatchJson(
     @Nullable Instant from,
     @Nullable String reason,
     @Nullable ComparedJson compared,
-    Values.@Nullable FullCopyJson fulfils,
     List<String> schemaChanges,
     StepJson step) {
   static BatchJson of(Batch batch) {
@@ -48,7 +46,6 @@ record BatchJson(
         scope instanceof Scope.Changes changes ? changes.from() : null,
         scope.fullCopy().map(FullCopyReason::name).orElse(null),
         scope.totals().map(totals -> ComparedJson.of(totals, scope)).orElse(null),
-        ifSet(batch.fulfils(), Values.FullCopyJson::of),
         batch.schemaChanges(),
         StepJson.of(batch.step()));
   }
@@ -70,7 +67,6 @@ record BatchJson(
         end.read(),
         layout.read(),
         scope(),
-        ifSet(fulfils, Values.FullCopyJson::read),
         schemaChanges,
         step.read());
   }

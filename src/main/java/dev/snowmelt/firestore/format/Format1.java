@@ -6,8 +6,8 @@ import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.node.ObjectNode;
 import com.fasterxml.jackson.databind.node.TextNode;
 import dev.snowmelt.config.Call;
-import dev.snowmelt.state.Freshness;
-import dev.snowmelt.state.PendingRun;
+import dev.snowmelt.state.Request;
+import dev.snowmelt.state.TableTimes;
 import dev.snowmelt.state.TransferState;
 import dev.snowmelt.table.ColumnName;
 import java.time.Duration;
@@ -102,7 +102,7 @@ public final class Format1 {
         name -> fields.get(name) instanceof Instant at ? at : Instant.EPOCH;
     List<String> named =
         fields.get("fullTables") instanceof List<?> list ? each(list, String::valueOf) : List.of();
-    List<PendingRun> pending = new ArrayList<>();
+    List<Request> pending = new ArrayList<>();
     if (Objects.equals(fields.get("unfinished"), true)) {
       // It began after the last complete run, so what that one found does not count for it.
       pending.add(run(List.of(), false, time.apply("checkedAt").plusMillis(1)));
@@ -121,14 +121,14 @@ public final class Format1 {
         createdAt,
         calls,
         pending,
-        true,
-        new Freshness(time.apply("checkedAt"), Map.of()),
+        new TableTimes(time.apply("checkedAt"), Map.of()),
+        TableTimes.NEVER,
         time.apply("sweptAt"),
         List.of());
   }
 
-  private static PendingRun run(List<String> tables, boolean full, Instant since) {
-    return PendingRun.of(
-        new Call("", Call.Action.RUN, tables, full, false, Duration.ZERO, null), since);
+  private static Request run(List<String> tables, boolean full, Instant since) {
+    var call = new Call("", Call.Action.RUN, tables, full, false, Duration.ZERO, null);
+    return Request.of(call, "", since).repeated();
   }
 }

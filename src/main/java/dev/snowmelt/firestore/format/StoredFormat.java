@@ -23,6 +23,8 @@ import java.io.IOException;
 import java.time.Instant;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
+import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -30,7 +32,7 @@ import org.jspecify.annotations.Nullable;
  */
 public final class StoredFormat {
   /** Raise it, and migrate the older form, whenever a release could misread another's documents. */
-  public static final long VERSION = 2;
+  public static final long VERSION = 3;
 
   private static final ObjectMapper JSON =
       JsonMapper.builder()
@@ -67,7 +69,7 @@ public final class StoredFormat {
 
   public static void warmUp() {
     JSON.readerFor(TableJson.class);
-    JSON.readerFor(TransferJson.class);
+    JSON.readerFor(TransferState.class);
   }
 
   public static String write(TableState state) {
@@ -75,7 +77,7 @@ public final class StoredFormat {
   }
 
   public static String write(TransferState state) {
-    return text(TransferJson.of(state));
+    return text(state);
   }
 
   public static String write(Fingerprints f) {
@@ -102,15 +104,22 @@ public final class StoredFormat {
 
   /** Reads a table's state, which was stored in this version at this time. */
   public static TableState table(String text, long version, Instant storedAt) throws IOException {
-    return (version == 1
-            ? JSON.treeToValue(
-                Format1.table(JSON.readValue(text, ObjectNode.class), storedAt), TableJson.class)
-            : JSON.readValue(text, TableJson.class))
+    if (version == VERSION) {
+      return JSON.readValue(text, TableJson.class).read();
+    }
+    ObjectNode older = JSON.readValue(text, ObjectNode.class);
+    return JSON.treeToValue(
+            Format2.table(version == 1 ? Format1.table(older, storedAt) : older), TableJson.class)
         .read();
   }
 
-  public static TransferState transfer(String text) throws IOException {
-    return JSON.readValue(text, TransferJson.class).read();
+  /** {@code workDigests} looks up what format 2 stored apart, by a request's key. */
+  public static TransferState transfer(
+      String text, long version, Function<String, Optional<String>> workDigests)
+      throws IOException {
+    ObjectNode state = JSON.readValue(text, ObjectNode.class);
+    return JSON.treeToValue(
+        version == VERSION ? state : Format2.transfer(state, workDigests), TransferState.class);
   }
 
   public static Fingerprints fingerprints(String text) throws IOException {

@@ -3,6 +3,7 @@ package dev.snowmelt.firestore.format;
 import static dev.snowmelt.firestore.format.Values.each;
 import static dev.snowmelt.firestore.format.Values.ifSet;
 import static java.util.Objects.requireNonNull;
+import static java.util.Objects.requireNonNullElse;
 
 import dev.snowmelt.state.KeptRows;
 import dev.snowmelt.state.LastFailure;
@@ -23,6 +24,8 @@ import org.jspecify.annotations.Nullable;
 record TableJson(
     @Nullable String schema,
     String table,
+    @Nullable Instant createdAt,
+    Instant requestedCopyAt,
     @Nullable CopyJson copy,
     @Nullable BatchJson batch,
     Values.@Nullable FullCopyJson needsFull,
@@ -35,6 +38,8 @@ record TableJson(
     return new TableJson(
         ifSet(state.table().schema(), Identifier::text),
         state.table().name().text(),
+        state.createdAt(),
+        state.requestedCopyAt(),
         ifSet(state.synced(), CopyJson::of),
         ifSet(state.batch(), BatchJson::of),
         ifSet(state.needsFull(), Values.FullCopyJson::of),
@@ -52,6 +57,8 @@ record TableJson(
   TableState read() {
     return new TableState(
         Values.tableId(schema, table),
+        requireNonNullElse(createdAt, Instant.EPOCH),
+        requestedCopyAt,
         ifSet(copy, CopyJson::read),
         ifSet(batch, BatchJson::read),
         ifSet(needsFull, Values.FullCopyJson::read),
@@ -149,12 +156,14 @@ record TableJson(
 
   record VerificationJson(
       @Nullable ResultJson last,
+      Values.@Nullable ErrorJson failure,
       @Nullable ResultJson difference,
       @Nullable Instant provenAt,
       @Nullable PendingJson pending) {
     static VerificationJson of(VerificationState state) {
       return new VerificationJson(
           ifSet(state.last(), ResultJson::of),
+          ifSet(state.failure(), Values.ErrorJson::of),
           ifSet(state.difference(), ResultJson::of),
           state.provenAt(),
           ifSet(
@@ -172,6 +181,7 @@ record TableJson(
     VerificationState read() {
       return new VerificationState(
           ifSet(last, ResultJson::read),
+          ifSet(failure, Values.ErrorJson::read),
           ifSet(difference, ResultJson::read),
           provenAt,
           ifSet(

@@ -98,7 +98,6 @@ class ScriptSizeTest {
         new Watermark("origin", source, Instant.EPOCH, null, null),
         layout,
         scope,
-        null,
         List.of(),
         new Step.Starting());
   }

@@ -1,0 +1,62 @@
+package dev.snowmelt.action.run;
+
+import dev.snowmelt.error.ErrorInfo;
+import dev.snowmelt.error.OutOfTimeException;
+import dev.snowmelt.error.SupersededException;
+import dev.snowmelt.spi.BestEffort;
+import dev.snowmelt.spi.CallContext;
+import dev.snowmelt.spi.Lazy;
+import dev.snowmelt.spi.Platform;
+import dev.snowmelt.state.TransferState;
+import dev.snowmelt.table.TableId;
+import java.time.Duration;
+import java.util.Optional;
+import java.util.Set;
+import java.util.function.Supplier;
+
+/** Keeps a call's lease while other threads do its work, and returns in time even if they hang. */
+final class Supervisor {
+  private static final Duration RENEWAL = TransferState.LEASE.dividedBy(4);
+
+  /** How often it looks whether the call only waits for jobs, so that it can share the lease. */
+  private static final Duration INTERVAL = Duration.ofSeconds(2);
+
+  /** How long after the deadline the tables get to store where they are. */
+  private static final Duration GRACE = Duration.ofMillis(1200);
+
+  private final CallContext context;
+  private final Lease lease;
+  private final Supplier<Set<TableId>> tablesInJobs;
+  private volatile Duration renewedAt = Duration.ZERO;
+
+  /** {@code tablesInJobs} gives the unfinished tables if each has a batch, and otherwise none. */
+  Supervisor(CallContext context, Lease lease, Supplier<Set<TableId>> tablesInJobs) {
+    this.context = context;
+    this.lease = lease;
+    this.tablesInJobs = tablesInJobs;
+  }
+
+  /** Returns what stopped the whole call. Running out of time or being overtaken is no error. */
+  Optional<ErrorInfo> supervise(Runnable work) {
+    renewedAt = context.platform().elapsed();
+    try (Platform.Timer unused = context.platform().repeat(INTERVAL, this::keepLease)) {
+      Lazy.of(work).start(context.platform()).getWithin(context.deadline().remaining().plus(GRACE));
+      return Optional.empty();
+    } catch (OutOfTimeException | SupersededException e) {
+      return Optional.empty();
+    } catch (RuntimeException e) {
+      return Optional.of(ErrorInfo.of(e));
+    }
+  }
+
+  private void keepLease() {
+    BestEffort.run(context.log(), "share the lease", () -> lease.share(tablesInJobs));
+    Duration now = context.platform().elapsed();
+    if (now.minus(renewedAt).compareTo(RENEWAL) >= 0) {
+      renewedAt = now;
+      if (!BestEffort.get(context.log(), "renew the lease", lease::renew).orElse(true)) {
+        context.deadline().expire();
+      }
+    }
+  }
+}

@@ -1,0 +1,60 @@
+package dev.snowmelt.plan;
+
+import dev.snowmelt.config.Call;
+import dev.snowmelt.config.Transfer;
+import dev.snowmelt.error.ErrorCode;
+import dev.snowmelt.error.ErrorInfo;
+import dev.snowmelt.state.TableState;
+import dev.snowmelt.table.SourceTable;
+import dev.snowmelt.table.TableId;
+import dev.snowmelt.table.mapping.TableConfig;
+import java.time.Duration;
+import java.time.temporal.ChronoUnit;
+
+/** Decides the tables that have a stored state, but have left the source or the patterns. */
+record AbsentTables(Transfer transfer, Survey survey) {
+  /** Longer than a rebuild that drops a table and then creates it or grants it again. */
+  private static final Duration MISSING_GRACE = Duration.ofMinutes(10);
+
+  private static final Duration ABSENT_STATE_LASTS = Duration.ofDays(30);
+
+  Decision decide(TableState state) {
+    TableId table = state.table();
+    boolean missing = transfer.includes(table);
+    TableState.Absence absence =
+        state.absence() != null && state.absence().missing() == missing
+            ? state.absence()
+            : new TableState.Absence(survey.calledAt(), missing);
+    Duration age = Duration.between(absence.since(), survey.calledAt());
+    if (state.synced() != null
+        && missing
+        && transfer.onMissingTable() == Transfer.OnMissingTable.FAIL) {
+      return new Decision.Absent(
+          absence,
+          age.compareTo(MISSING_GRACE) < 0
+              ? null
+              : sourceMissing(state.synced().watermark().source(), absence));
+    }
+    boolean expired = age.compareTo(ABSENT_STATE_LASTS) >= 0 || state.synced() == null;
+    return expired && !needsState(survey.config(table))
+        ? new Decision.Expired()
+        : new Decision.Absent(absence, null);
+  }
+
+  /** Whether a setting that names an absent table would be taken for a typo without its state. */
+  private boolean needsState(TableConfig config) {
+    return config.protectedByName()
+        || (config.hasEntry() && survey.unbuilt().typo(config.overlay()).isPresent());
+  }
+
+  private ErrorInfo sourceMissing(SourceTable source, TableState.Absence absence) {
+    TableId table = source.id();
+    return ErrorCode.SOURCE_MISSING.error(
+        "%s has not been visible since %s, so its destination is stale. If it was rebuilt, the role lost its grant: %s If it was dropped, send %s to forget it,"
+            + " or set on_missing_table to KEEP.",
+        table,
+        absence.since().truncatedTo(ChronoUnit.SECONDS),
+        SurveyNotes.grant(transfer, source.kind()),
+        Call.forgetting(transfer.id(), table));
+  }
+}
