@@ -6,7 +6,11 @@ import static org.assertj.core.api.Assertions.assertThat;
 import com.fasterxml.jackson.databind.JsonNode;
 import com.google.common.collect.Iterables;
 import com.google.common.collect.Lists;
+import dev.snowmelt.config.Call;
 import dev.snowmelt.http.Response;
+import dev.snowmelt.report.Report;
+import dev.snowmelt.report.RunState;
+import dev.snowmelt.report.RunSummary;
 import dev.snowmelt.sandbox.core.Json;
 import dev.snowmelt.spi.StateStore;
 import dev.snowmelt.state.TableTimes;
@@ -15,6 +19,7 @@ import dev.snowmelt.table.TableId;
 import java.time.Duration;
 import java.time.Instant;
 import java.time.temporal.ChronoUnit;
+import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
@@ -171,6 +176,33 @@ class StatusTest extends Scenario {
 
     assertThat(List.of(health(), health("T"))).containsExactly("FAILED", "OVERDUE");
     assertThat(warnings()).doesNotContain("gcloud scheduler");
+    advance(Duration.ofDays(2));
+    assertThat(warnings()).contains("No run has been started", "gcloud scheduler");
+  }
+
+  @Test
+  void callsThatStopAreWarnedOfThoughEveryTableHasFailed() {
+    start();
+    source("ALTER TABLE t ADD COLUMN w INT");
+    advance(Duration.ofDays(2));
+    call().is(500);
+    assertThat(warnings()).isEmpty();
+
+    advance(Duration.ofDays(2));
+
+    assertThat(health("T")).isEqualTo("FAILED");
+    assertThat(warnings()).contains("No run has been started", "gcloud scheduler");
+  }
+
+  @Test
+  void aPatternIsNotUnusedBecauseItsTableWasAlwaysPaused() {
+    startWithTwoTables(
+        "table_name_patterns",
+        "T;U",
+        "custom_schema_file_path",
+        schemaFile("{'originalName': 'U', 'paused': true}"));
+
+    assertThat(warnings()).isEmpty();
   }
 
   @Test
@@ -252,7 +284,7 @@ class StatusTest extends Scenario {
 
     configure("table_name_patterns", "TT;UU");
     assertThat(health()).isEqualTo("WAITING");
-    assertThat(warnings()).contains("match none of the tables");
+    assertThat(warnings()).contains("The pattern TT of", "The pattern UU of");
     run();
 
     assertThat(health()).isEqualTo("FAILED");
@@ -379,6 +411,50 @@ class StatusTest extends Scenario {
     assertThat(second.at("/runs/1/fullCopies/0/reason").asText()).isEqualTo("FIRST_RUN");
     assertThat(get("/runs/" + reports.get(0).path("runId").asText()).body())
         .isEqualTo(reports.get(0));
+  }
+
+  @Test
+  void withoutIdleRunsEveryOtherRunIsListedOnceHoweverFarBack() {
+    configure();
+    StateStore store = stack.wiring().services().stateStore();
+    Instant now = store.transfer(id).now();
+    // Newest first: 1,000 idle runs, then 110 of which every second one copied a table.
+    List<StateStore.Attachment> runs = new ArrayList<>();
+    for (int i = 0; i < 1110; i++) {
+      int copied = i >= 1000 && i % 2 == 0 ? 1 : 0;
+      var run =
+          new RunSummary(
+              "r" + i,
+              Call.Action.RUN,
+              RunState.SUCCEEDED,
+              now.minusSeconds(i),
+              1,
+              1,
+              copied,
+              0,
+              0,
+              0,
+              0,
+              null,
+              null);
+      runs.add(
+          new StateStore.FinishedRun(
+              run,
+              new Report(id, run.runId(), run.state(), null, List.of(), List.of(), List.of())));
+    }
+    for (List<StateStore.Attachment> part : Lists.partition(runs, 400)) {
+      StateStore.StoredTransfer stored = store.transfer(id);
+      store.saveTransfer(id, stored.state(), stored.revision(), part);
+    }
+
+    JsonNode first = get("/runs?hideIdle=true").body();
+    JsonNode second = get("/runs?hideIdle=true&before=" + first.path("nextBefore").asText()).body();
+    JsonNode third = get("/runs?hideIdle=true&before=" + second.path("nextBefore").asText()).body();
+
+    assertThat(first.path("runs")).isEmpty();
+    assertThat(second.findValuesAsText("runId")).hasSize(50).startsWith("r1000").endsWith("r1098");
+    assertThat(third.findValuesAsText("runId")).hasSize(5).startsWith("r1100");
+    assertThat(third.has("nextBefore")).isFalse();
   }
 
   @Test

@@ -33,7 +33,7 @@ record LocalEndpoint(Application application, RunLog log) implements Endpoint {
   public Answer runs(String transfer, @Nullable Instant before) {
     return Answer.of(
         application
-            .status(statuses -> statuses.runs(transfer, before))
+            .status(statuses -> statuses.runs(transfer, before, /* hideIdle= */ false))
             .orElseThrow(() -> Application.unknown(transfer)));
   }
 

@@ -10,20 +10,14 @@ import org.jspecify.annotations.Nullable;
  * The page that lists a transfer's past runs.
  *
  * @param before null on the page of the latest runs
- * @param older the query parameter of the next page; empty on the last
  */
-record HistoryPage(String id, @Nullable Instant before, List<RunRow> runs, String older)
-    implements Templates.Page {
-  static HistoryPage of(String id, @Nullable Instant before, RunHistory history) {
-    return new HistoryPage(
-        id,
-        before,
-        history.runs().stream().map(run -> new RunRow(run.summary(), run.fullCopies())).toList(),
-        Objects.toString(history.nextBefore(), ""));
+record HistoryPage(String id, @Nullable Instant before, boolean hideIdle, RunHistory history) {
+  List<RunRow> runs() {
+    return history.runs().stream().map(run -> new RunRow(run.summary(), run.fullCopies())).toList();
   }
 
-  @Override
-  public String title() {
-    return "Runs of " + id;
+  /** The {@code before} of the next page; empty on the last. */
+  String older() {
+    return Objects.toString(history.nextBefore(), "");
   }
 }

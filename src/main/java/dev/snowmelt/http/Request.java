@@ -24,12 +24,6 @@ public record Request(
     String query,
     Function<String, Optional<String>> headers,
     Body body) {
-  /** A request with no query. */
-  public Request(
-      String method, String path, Function<String, Optional<String>> headers, Body body) {
-    this(method, path, "", headers, body);
-  }
-
   /** Opens the body. */
   public interface Body {
     InputStream open() throws IOException;
@@ -52,6 +46,10 @@ public record Request(
       throw ErrorCode.BAD_REQUEST.exception(
           "The parameter %s has a stray %%. Write it as %%25.", name);
     }
+  }
+
+  boolean flag(String name) {
+    return parameter(name).map(Boolean::parseBoolean).orElse(false);
   }
 
   public Optional<String> header(String name) {

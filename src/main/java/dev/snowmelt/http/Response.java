@@ -20,17 +20,14 @@ public record Response(int status, Map<String, String> headers, String body) {
 
   /** An error as a page for a browser, and otherwise as JSON. */
   static Response error(Request request, int status, ErrorInfo problem) {
-    return request.wantsPage()
-        ? page(status, Templates.render("error", request, new ErrorPage(status, problem)))
-        : error(status, problem);
+    if (!request.wantsPage()) {
+      return error(status, problem);
+    }
+    String title = status == 404 ? "Not found" : status < 500 ? "Bad request" : "No status to show";
+    return page(status, Templates.render("error", request, title, new ErrorPage(status, problem)));
   }
 
-  private record ErrorPage(int status, ErrorInfo error) implements Templates.Page {
-    @Override
-    public String title() {
-      return status == 404 ? "Not found" : status < 500 ? "Bad request" : "No status to show";
-    }
-  }
+  private record ErrorPage(int status, ErrorInfo error) {}
 
   private static Response of(int status, String type, String body) {
     return new Response(

@@ -13,31 +13,30 @@ import java.util.List;
 import org.jspecify.annotations.Nullable;
 
 /** The page of one past run. It reads the report as JSON, since any release may have stored it. */
-record RunPage(
-    String id, RunRow summary, @Nullable ErrorInfo error, List<String> notes, TableList<Row> tables)
-    implements Templates.Page {
+record RunPage(String id, StateStore.StoredRun stored, Request request) {
   /** Failures first, then unfinished tables, full copies, increments and the rest. */
   private static final Comparator<Row> ORDER =
-      Comparator.comparing(Row::runState)
+      Comparator.comparing(Row::state)
           .reversed()
           .thenComparing(row -> !row.json().has("reason"))
           .thenComparing(row -> !row.json().has("rows"))
           .thenComparing(Row::name);
 
-  static RunPage of(String id, StateStore.StoredRun run, Request request) {
-    JsonNode report = run.report().json();
-    List<Row> rows = report.path("tables").valueStream().map(Row::new).sorted(ORDER).toList();
-    return new RunPage(
-        id,
-        new RunRow(run.summary(), List.of()),
-        run.report().error(),
-        texts(report.path("notes")),
-        TableList.of(rows, Row::name, request));
+  RunRow summary() {
+    return RunRow.of(stored.summary());
   }
 
-  @Override
-  public String title() {
-    return "Run of " + id + " at " + Words.of(summary.run().startedAt());
+  @Nullable ErrorInfo error() {
+    return stored.report().error();
+  }
+
+  List<String> notes() {
+    return texts(stored.report().json().path("notes"));
+  }
+
+  TableList<Row> tables() {
+    JsonNode tables = stored.report().json().path("tables");
+    return TableList.of(tables.valueStream().map(Row::new).sorted(ORDER).toList(), request);
   }
 
   private static List<String> texts(JsonNode array) {
@@ -45,23 +44,21 @@ record RunPage(
   }
 
   /** One table's entry in the report. */
-  record Row(JsonNode json) {
-    String name() {
+  record Row(JsonNode json) implements TableList.Row {
+    @Override
+    public String name() {
       return text("table");
     }
 
-    String destination() {
+    @Override
+    public String destination() {
       return json.has("dataset")
           ? text("dataset") + "." + text("destination")
           : text("destination");
     }
 
-    private RunState runState() {
+    RunState state() {
       return RunState.valueOf(text("state"));
-    }
-
-    String state() {
-      return RunRow.state(runState());
     }
 
     String step() {

@@ -6,25 +6,27 @@ import dev.snowmelt.report.ByteCount;
 import dev.snowmelt.report.RunState;
 import dev.snowmelt.report.RunSummary;
 import java.util.List;
+import java.util.Objects;
 
 /** A run in a list of runs. */
 record RunRow(RunSummary run, List<RunHistory.FullCopies> fullCopies) {
-  /** Its colour: a run that succeeded and had nothing to do is grey. */
+  static RunRow of(RunSummary run) {
+    return new RunRow(run, List.of());
+  }
+
+  /** Its colour. */
   String kind() {
-    boolean idle =
-        run.state() == RunState.SUCCEEDED
-            && run.transferred() == 0
-            && run.action() != Call.Action.VERIFY;
-    return idle ? "idle" : state();
+    return provedNothing() ? "inconclusive" : run.idle() ? "idle" : state();
   }
 
-  /** A past call that answered 202 is not running now. */
   String state() {
-    return state(run.state());
+    return provedNothing() ? "not compared" : Words.of(run.state());
   }
 
-  static String state(RunState state) {
-    return state == RunState.RUNNING ? "unfinished" : Words.of(state);
+  private boolean provedNothing() {
+    return run.action() == Call.Action.VERIFY
+        && run.state() == RunState.SUCCEEDED
+        && Objects.equals(run.compared(), 0);
   }
 
   String outcome() {
@@ -40,23 +42,24 @@ record RunRow(RunSummary run, List<RunHistory.FullCopies> fullCopies) {
                   : "%s of %s moved, %s"
                       .formatted(
                           Words.of(run.transferred()), tables, Words.count(run.rows(), "row"));
-          case VERIFY, FORGET, PLAN, CHECK -> Words.of(run.action()) + " of " + tables;
+          case VERIFY ->
+              run.compared() == null
+                  ? "verify of " + tables
+                  : Words.of(run.compared()) + " of " + tables + " compared";
+          case FORGET, PLAN, CHECK -> Words.of(run.action()) + " of " + tables;
         };
     return done + (run.failed() == 0 ? "" : ", " + Words.of(run.failed()) + " failed");
   }
 
   List<String> reasons() {
-    return fullCopies.stream()
-        .map(
-            copies -> {
-              int more = copies.count() - copies.tables().size();
-              return "Full copy of %s%s: %s"
-                  .formatted(
-                      String.join(", ", copies.tables()),
-                      more > 0 ? " and " + Words.of(more) + " more" : "",
-                      Words.reason(copies.reason()));
-            })
-        .toList();
+    return fullCopies.stream().map(RunRow::reason).toList();
+  }
+
+  private static String reason(RunHistory.FullCopies copies) {
+    int more = copies.count() - copies.tables().size();
+    String others = more > 0 ? " and " + Words.of(more) + " more" : "";
+    return "Full copy of %s%s: %s"
+        .formatted(String.join(", ", copies.tables()), others, Words.reason(copies.reason()));
   }
 
   String took() {

@@ -2,7 +2,6 @@ package dev.snowmelt.http;
 
 import dev.snowmelt.action.status.Scheduling;
 import dev.snowmelt.action.status.TransferSummary;
-import dev.snowmelt.table.WriteMode;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Objects;
@@ -24,10 +23,6 @@ record SettingsSection(TransferSummary settings, Scheduling scheduling) {
 
   boolean datasetPerSchema() {
     return settings.dataset().contains("{schema}");
-  }
-
-  String mode() {
-    return explained(settings.writeMode());
   }
 
   String excluded() {
@@ -66,17 +61,13 @@ record SettingsSection(TransferSummary settings, Scheduling scheduling) {
       parts.add("named " + entry.name());
     }
     if (entry.writeMode() != settings.writeMode()) {
-      parts.add(explained(entry.writeMode()));
+      parts.add(Words.of(entry.writeMode()));
     }
     if (!entry.where().isEmpty()) {
       parts.add("only rows with " + String.join(" and ", entry.where()));
     }
     return Optional.of(entry.table() + ": " + String.join("; ", parts))
         .filter(text -> !parts.isEmpty());
-  }
-
-  private static String explained(WriteMode.Kind mode) {
-    return Words.setting(mode) + ", which " + Words.meaning(mode);
   }
 
   private static String shortened(String text) {

@@ -5,12 +5,13 @@ import dev.snowmelt.action.status.Status;
 import dev.snowmelt.action.status.Statuses;
 import dev.snowmelt.app.Application;
 import dev.snowmelt.error.ErrorCode;
+import dev.snowmelt.spi.StateStore;
 import java.time.DateTimeException;
 import java.time.Instant;
 import java.time.ZoneOffset;
 import java.util.List;
 import java.util.Map;
-import java.util.function.Supplier;
+import java.util.Optional;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 
@@ -40,41 +41,44 @@ record StatusRoutes(Application application, Request request) {
 
   private Response overview() {
     List<Status> all = application.status(Statuses::all);
-    return either(Map.of("transfers", all), "overview", () -> OverviewPage.of(all));
+    var page = new OverviewPage(all, request.flag("reload"));
+    return either(Map.of("transfers", all), "overview", "Transfers", page);
   }
 
   private Response transfer(String id) {
     Status status =
         application.status(statuses -> statuses.one(id)).orElseThrow(() -> Application.unknown(id));
-    return either(status, "transfer", () -> new TransferPage(status, request));
+    return either(status, "transfer", id, new TransferPage(status, request));
   }
 
   private Response history(String id) {
     Instant before = request.parameter("before").map(StatusRoutes::time).orElse(null);
+    boolean hideIdle = request.flag("hideIdle");
     RunHistory history =
         application
-            .status(statuses -> statuses.runs(id, before))
+            .status(statuses -> statuses.runs(id, before, hideIdle))
             .orElseThrow(() -> Application.unknown(id));
-    return either(history, "history", () -> HistoryPage.of(id, before, history));
+    return either(
+        history, "history", "Runs of " + id, new HistoryPage(id, before, hideIdle, history));
   }
 
   private Response run(String id, String runId) {
-    return application
-        .status(statuses -> statuses.run(id, runId))
-        .map(run -> either(run.report(), "run", () -> RunPage.of(id, run, request)))
-        .orElseGet(
-            () ->
-                Response.error(
-                    request,
-                    404,
-                    ErrorCode.NOT_FOUND.error(
-                        "The transfer %s has no run %s. Runs are kept for 90 days: GET /transfers/%s/runs lists them.",
-                        id, runId, id)));
+    Optional<StateStore.StoredRun> run = application.status(statuses -> statuses.run(id, runId));
+    if (run.isEmpty()) {
+      return Response.error(
+          request,
+          404,
+          ErrorCode.NOT_FOUND.error(
+              "The transfer %s has no run %s. Runs are kept for 90 days: GET /transfers/%s/runs lists them.",
+              id, runId, id));
+    }
+    String title = "Run of " + id + " at " + Words.of(run.get().summary().startedAt());
+    return either(run.get().report(), "run", title, new RunPage(id, run.get(), request));
   }
 
-  private Response either(Object json, String template, Supplier<Templates.Page> page) {
+  private Response either(Object json, String template, String title, Object page) {
     return request.wantsPage()
-        ? Response.page(200, Templates.render(template, request, page.get()))
+        ? Response.page(200, Templates.render(template, request, title, page))
         : Response.json(200, json);
   }
 

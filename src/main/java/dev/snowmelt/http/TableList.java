@@ -6,13 +6,13 @@ import com.google.common.primitives.Ints;
 import java.net.URLEncoder;
 import java.util.List;
 import java.util.Locale;
-import java.util.function.Function;
+import java.util.stream.Stream;
 
 /**
  * One page of a long list of tables, narrowed by the query parameters {@code table} and {@code
  * page}.
  *
- * @param search the text that the names must contain, in any case
+ * @param search the text that one of a table's names must contain, in any case
  * @param first the position of the first row among those that match, from 1
  * @param previous the link to the previous page; empty if there is none, as is {@code next}
  * @param searchable whether the list is long enough to need a search field
@@ -29,13 +29,17 @@ record TableList<T>(
   private static final int PAGE_SIZE = 100;
   private static final int SEARCH_FROM = 15;
 
-  static <T> TableList<T> of(List<T> all, Function<T, String> name, Request request) {
+  /** A table, which is found by its name in Snowflake or in BigQuery. */
+  interface Row {
+    String name();
+
+    /** As {@code dataset.table}; empty if it has none. */
+    String destination();
+  }
+
+  static <T extends Row> TableList<T> of(List<T> all, Request request) {
     String search = request.parameter("table").orElse("").strip();
-    String wanted = search.toLowerCase(Locale.ROOT);
-    List<T> matching =
-        all.stream()
-            .filter(row -> name.apply(row).toLowerCase(Locale.ROOT).contains(wanted))
-            .toList();
+    List<T> matching = all.stream().filter(row -> matches(row, search)).toList();
     int pages = Math.max(1, (matching.size() + PAGE_SIZE - 1) / PAGE_SIZE);
     int page =
         Ints.constrainToRange(request.parameter("page").map(Ints::tryParse).orElse(1), 1, pages);
@@ -50,6 +54,13 @@ record TableList<T>(
         page > 1 ? link(search, page - 1) : "",
         page < pages ? link(search, page + 1) : "",
         all.size() >= SEARCH_FROM || !search.isEmpty());
+  }
+
+  /** Only a search with a dot sees the dataset, whose name would otherwise match every table. */
+  private static boolean matches(Row row, String search) {
+    int from = search.contains(".") ? 0 : row.destination().indexOf('.') + 1;
+    return Stream.of(row.name(), row.destination().substring(from))
+        .anyMatch(name -> name.toLowerCase(Locale.ROOT).contains(search.toLowerCase(Locale.ROOT)));
   }
 
   private static String link(String search, int page) {

@@ -1,5 +1,6 @@
 package dev.snowmelt.http;
 
+import static java.util.Objects.requireNonNull;
 import static java.util.Objects.requireNonNullElse;
 
 import dev.snowmelt.action.status.Health;
@@ -9,12 +10,14 @@ import java.time.Instant;
 import java.util.stream.Collectors;
 
 /** A table on its transfer's page. */
-record TableRow(TableStatus status, Instant now) {
-  String name() {
+record TableRow(TableStatus status, Instant now) implements TableList.Row {
+  @Override
+  public String name() {
     return status.table().text();
   }
 
-  String destination() {
+  @Override
+  public String destination() {
     return status.destination() == null ? "" : status.dataset() + "." + status.destination();
   }
 
@@ -39,25 +42,10 @@ record TableRow(TableStatus status, Instant now) {
     return Words.span(status.lagSeconds());
   }
 
-  String lastRows() {
-    TableStatus.LastBatch last = status.lastBatch();
-    if (last == null) {
-      return "never";
-    }
-    return last.rows() == null ? "rows not recorded" : Words.rows(last.rows());
-  }
-
   String lastTime() {
-    TableStatus.LastBatch last = status.lastBatch();
-    return last == null
-        ? ""
-        : Words.ago(last.startedAt(), now)
-            + (last.millis() > 0 ? ", took " + Words.millis(last.millis()) : "");
-  }
-
-  String lastReason() {
-    TableStatus.LastBatch last = status.lastBatch();
-    return last == null || last.reason() == null ? "" : Words.reason(last.reason());
+    TableStatus.LastBatch last = requireNonNull(status.lastBatch());
+    String took = last.millis() > 0 ? ", took " + Words.millis(last.millis()) : "";
+    return Words.ago(last.startedAt(), now) + took;
   }
 
   String writeMode() {

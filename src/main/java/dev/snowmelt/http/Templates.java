@@ -24,16 +24,12 @@ final class Templates {
 
   private Templates() {}
 
-  /** What a template reads, by the names of its methods. */
-  interface Page {
-    String title();
-  }
-
-  static String render(String name, Request request, Page page) {
+  /** The template reads {@code page} by the names of its methods. */
+  static String render(String name, Request request, String title, Object page) {
     var html = new StringWriter();
     COMPILED
         .computeIfAbsent(name, COMPILER::loadTemplate)
-        .execute(page, Map.of("root", root(request.path())), html);
+        .execute(page, Map.of("root", root(request.path()), "title", title), html);
     return html.toString();
   }
 

@@ -27,7 +27,7 @@ record TransferHeadline(Status status) {
   record Count(Health health, long count) {}
 
   /** One run in the chart, as tall as it was long. */
-  record Bar(String kind, int x, long y, long height) {}
+  record Bar(RunRow row, int x, long y, long height) {}
 
   String id() {
     return status.transfer();
@@ -91,13 +91,11 @@ record TransferHeadline(Status status) {
   }
 
   @Nullable RunRow lastRun() {
-    return status.runs().stream().findFirst().map(run -> new RunRow(run, List.of())).orElse(null);
+    return status.runs().stream().findFirst().map(RunRow::of).orElse(null);
   }
 
   String lastRunAgo() {
-    return status.runs().isEmpty()
-        ? ""
-        : Words.ago(status.runs().get(0).startedAt(), status.asOf());
+    return Words.ago(status.runs().get(0).startedAt(), status.asOf());
   }
 
   /** The table whose failure is the transfer's error, if one is. */
@@ -116,8 +114,7 @@ record TransferHeadline(Status status) {
     List<Bar> bars = new ArrayList<>();
     for (RunSummary run : Lists.reverse(status.runs())) {
       long height = Math.max(4, CHART_HEIGHT * run.millis() / longest);
-      String kind = new RunRow(run, List.of()).kind();
-      bars.add(new Bar(kind, bars.size() * BAR_PITCH, CHART_HEIGHT - height, height));
+      bars.add(new Bar(RunRow.of(run), bars.size() * BAR_PITCH, CHART_HEIGHT - height, height));
     }
     return bars;
   }

@@ -5,36 +5,27 @@ import dev.snowmelt.action.status.Status;
 import dev.snowmelt.action.status.TableStatus;
 import dev.snowmelt.error.ErrorInfo;
 import dev.snowmelt.report.ByteCount;
-import dev.snowmelt.state.TransferState;
+import dev.snowmelt.state.TransferState.DailyUsage;
+import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.List;
-import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /** The page of one transfer. */
-record TransferPage(Status status, Request request) implements Templates.Page {
+record TransferPage(Status status, Request request) {
   private static final int RECENT_RUNS = 5;
   private static final int RECENT_DAYS = 7;
   private static final int TABLES_WITH_SNAPSHOTS = 20;
 
-  /** What was moved and billed in one day, or in all. */
+  /** What was moved and billed in one day, or in several. */
   record Usage(String period, long rows, String unloaded, String billed) {
-    static Usage of(String period, List<TransferState.DailyUsage> days) {
+    static Usage of(String period, List<DailyUsage> days) {
       return new Usage(
           period,
-          days.stream().mapToLong(TransferState.DailyUsage::rows).sum(),
-          ByteCount.text(days.stream().mapToLong(TransferState.DailyUsage::bytesUnloaded).sum()),
-          ByteCount.text(days.stream().mapToLong(TransferState.DailyUsage::bytesBilled).sum()));
+          days.stream().mapToLong(DailyUsage::rows).sum(),
+          ByteCount.text(days.stream().mapToLong(DailyUsage::bytesUnloaded).sum()),
+          ByteCount.text(days.stream().mapToLong(DailyUsage::bytesBilled).sum()));
     }
-  }
-
-  @Override
-  public String title() {
-    return status.transfer();
-  }
-
-  String id() {
-    return status.transfer();
   }
 
   TransferHeadline headline() {
@@ -55,7 +46,7 @@ record TransferPage(Status status, Request request) implements Templates.Page {
   @Nullable TableList<TableRow> tables() {
     return status.tables().isEmpty()
         ? null
-        : TableList.of(status.tables().stream().map(this::row).toList(), TableRow::name, request);
+        : TableList.of(status.tables().stream().map(this::row).toList(), request);
   }
 
   private TableRow row(TableStatus table) {
@@ -63,54 +54,58 @@ record TransferPage(Status status, Request request) implements Templates.Page {
   }
 
   List<RunRow> runs() {
-    return status.runs().stream()
-        .limit(RECENT_RUNS)
-        .map(run -> new RunRow(run, List.of()))
-        .toList();
+    return status.runs().stream().limit(RECENT_RUNS).map(RunRow::of).toList();
   }
 
+  /** The latest days, then all earlier ones as one row, so that the rows add up to the total. */
   List<Usage> recentDays() {
-    return days().limit(RECENT_DAYS).toList();
+    List<DailyUsage> earlier = earlier();
+    List<Usage> rows =
+        new ArrayList<>(byDay(status.usage().subList(earlier.size(), status.usage().size())));
+    if (!earlier.isEmpty()) {
+      rows.add(Usage.of(Words.count(earlier.size(), "earlier day"), earlier));
+    }
+    return rows;
   }
 
   List<Usage> earlierDays() {
-    return days().skip(RECENT_DAYS).toList();
+    return byDay(earlier());
   }
 
   @Nullable Usage total() {
-    return status.usage().isEmpty()
-        ? null
-        : Usage.of(Words.count(status.usage().size(), "day"), status.usage());
+    return status.usage().isEmpty() ? null : Usage.of("Total", status.usage());
   }
 
-  private Stream<Usage> days() {
-    return Lists.reverse(status.usage()).stream()
-        .map(day -> Usage.of(day.day().toString(), List.of(day)));
+  private List<DailyUsage> earlier() {
+    return status.usage().subList(0, Math.max(0, status.usage().size() - RECENT_DAYS));
+  }
+
+  private static List<Usage> byDay(List<DailyUsage> days) {
+    return Lists.reverse(days).stream()
+        .map(day -> Usage.of(day.day().toString(), List.of(day)))
+        .toList();
   }
 
   /** How many snapshots there are; empty if there are none. */
   String snapshots() {
-    long tables = withSnapshots().count();
-    long snapshots = withSnapshots().mapToLong(table -> table.snapshots().size()).sum();
-    return tables == 0
-        ? ""
-        : Words.count(snapshots, "snapshot")
-            + " of "
-            + Words.count(tables, "table")
-            + (tables > TABLES_WITH_SNAPSHOTS
-                ? ". Below are the " + TABLES_WITH_SNAPSHOTS + " tables with the most"
-                : "");
+    List<TableStatus> tables = withSnapshots();
+    int snapshots = tables.stream().mapToInt(table -> table.snapshots().size()).sum();
+    String all = Words.count(snapshots, "snapshot") + " of " + Words.count(tables.size(), "table");
+    if (tables.size() > TABLES_WITH_SNAPSHOTS) {
+      return all + ". Below are the " + TABLES_WITH_SNAPSHOTS + " tables with the most";
+    }
+    return tables.isEmpty() ? "" : all;
   }
 
   List<TableRow> mostSnapshots() {
-    return withSnapshots()
-        .sorted(Comparator.comparing((TableStatus table) -> table.snapshots().size()).reversed())
-        .limit(TABLES_WITH_SNAPSHOTS)
-        .map(this::row)
-        .toList();
+    return withSnapshots().stream().limit(TABLES_WITH_SNAPSHOTS).map(this::row).toList();
   }
 
-  private Stream<TableStatus> withSnapshots() {
-    return status.tables().stream().filter(table -> !table.snapshots().isEmpty());
+  /** Those with the most come first. */
+  private List<TableStatus> withSnapshots() {
+    return status.tables().stream()
+        .filter(table -> !table.snapshots().isEmpty())
+        .sorted(Comparator.comparing((TableStatus table) -> table.snapshots().size()).reversed())
+        .toList();
   }
 }

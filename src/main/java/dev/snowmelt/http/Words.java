@@ -33,6 +33,19 @@ final class Words {
     if (value instanceof Long || value instanceof Integer) {
       return String.format(Locale.ROOT, "%,d", ((Number) value).longValue());
     }
+    if (value instanceof Tally.Rows rows) {
+      return rows(rows);
+    }
+    if (value instanceof FullCopyReason reason) {
+      return reason(reason);
+    }
+    if (value instanceof WriteMode.Kind mode) {
+      return setting(mode) + ", which " + meaning(mode);
+    }
+    if (value == RunState.RUNNING) {
+      // A past call that answered 202 is not running now.
+      return "unfinished";
+    }
     boolean word =
         value instanceof Health || value instanceof RunState || value instanceof Call.Action;
     return word ? lower(value.toString()) : value.toString();
@@ -84,7 +97,7 @@ final class Words {
   }
 
   /** What a write mode does to the destination. */
-  static String meaning(WriteMode.Kind mode) {
+  private static String meaning(WriteMode.Kind mode) {
     return switch (mode) {
       case APPEND -> "adds inserted rows only, and omits updates and deletes";
       case UPSERT -> "applies inserts, updates and deletes, by key";
@@ -104,7 +117,7 @@ final class Words {
     return Enums.getIfPresent(FullCopyReason.class, name).transform(Words::reason).or(lower(name));
   }
 
-  static String reason(FullCopyReason reason) {
+  private static String reason(FullCopyReason reason) {
     return switch (reason) {
       case FIRST_RUN -> "its first run";
       case REQUESTED -> "a call asked for it";

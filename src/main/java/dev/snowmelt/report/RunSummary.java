@@ -52,6 +52,14 @@ public record RunSummary(
         compared.size());
   }
 
+  /** Whether it found nothing to copy or to compare. */
+  public boolean idle() {
+    return (action == Call.Action.RUN || action == Call.Action.RESUME)
+        && state == RunState.SUCCEEDED
+        && transferred == 0
+        && (compared == null || compared == 0);
+  }
+
   private static boolean wasCompared(TableReport table) {
     return table.verification() != null && table.verification().verdict() != Verdict.NOT_COMPARED;
   }

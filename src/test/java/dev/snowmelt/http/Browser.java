@@ -154,6 +154,10 @@ final class Browser implements AutoCloseable {
     press("Enter", 13, "\r");
   }
 
+  void pressSpace() throws Exception {
+    press(" ", 32, " ");
+  }
+
   /** Presses Enter, and waits for the page that this opens. */
   void submit() throws Exception {
     loads.clear();

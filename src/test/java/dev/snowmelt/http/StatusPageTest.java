@@ -3,6 +3,8 @@ package dev.snowmelt.http;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 
+import com.fasterxml.jackson.databind.node.ArrayNode;
+import com.fasterxml.jackson.databind.node.ObjectNode;
 import com.sun.net.httpserver.HttpServer;
 import dev.snowmelt.Scenario;
 import dev.snowmelt.Stack;
@@ -17,6 +19,7 @@ import java.net.InetSocketAddress;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Duration;
+import java.time.LocalDate;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
@@ -43,7 +46,7 @@ import org.junit.jupiter.api.io.TempDir;
 class StatusPageTest extends Scenario {
   private static final String PREFIX = "/some/prefix";
   private static final int WIDE = 1280;
-  private static final int NARROW = 390;
+  private static final int NARROW = 320;
 
   /** The elements that stick out of the window, or whose content sticks out of them. */
   private static final String OVERFLOWING =
@@ -237,6 +240,85 @@ class StatusPageTest extends Scenario {
     browser.type("table_3999");
     browser.submit();
     assertThat(browser.text()).contains("TABLE_3999").doesNotContain("TABLE_1100");
+  }
+
+  @Test
+  void aTableIsFoundByItsNameInBigQuery() throws Exception {
+    source("CREATE TABLE other(id INT)");
+    configure(
+        "custom_schema_file_path", schemaFile("{'originalName': 'OTHER', 'name': 'Clients'}"));
+    source("CREATE TABLE t(id INT)");
+    String report = "/transfers/" + id + "/runs/" + run().body().path("runId").asText();
+
+    for (String path : List.of("/transfers/" + id, report)) {
+      for (String search : List.of("other", "CLIENT", id + ".cl")) {
+        open(path + "?table=" + search, WIDE);
+        assertThat(browser.text()).contains("→ " + id + ".Clients").doesNotContain(id + ".T");
+      }
+      open(path + "?table=" + id, WIDE);
+      assertThat(browser.text()).contains("No table's name contains that");
+    }
+  }
+
+  @Test
+  void theRowsOfUsageAddUpToTheTotalAndLargeFiguresFitANarrowScreen() throws Exception {
+    start();
+    String path = "snowmelt_transfers/" + id;
+    Map<String, Object> document = new HashMap<>(sandbox.firestore().documents(path).get(path));
+    var state = (ObjectNode) Json.parse(String.valueOf(document.get("state")));
+    ArrayNode usage = state.putArray("usage");
+    for (int day = 1; day <= 10; day++) {
+      usage
+          .addObject()
+          .put("day", LocalDate.of(2026, 3, day).toString())
+          .put("rows", 100_000_000_000L)
+          .put("bytesUnloaded", 1000L << 30)
+          .put("bytesBilled", 100L << 40);
+    }
+    document.put("state", state.toString());
+    sandbox.firestore().put(path, document);
+
+    open("/transfers/" + id, NARROW);
+
+    assertThat(browser.text())
+        .containsSubsequence(
+            "2026-03-10",
+            "2026-03-04",
+            "3 earlier days\t300,000,000,000",
+            "Total\t1,000,000,000,000");
+    browser.tabTo("The earlier days");
+    browser.pressEnter();
+    assertThat(browser.text()).containsSubsequence("Total", "2026-03-03", "2026-03-01");
+    assertThat(browser.evaluate(OVERFLOWING)).isEmpty();
+  }
+
+  @Test
+  void idleRunsCanBeHiddenAndAVerifyThatComparedNothingIsNoSuccess() throws Exception {
+    start();
+    run();
+    run("action", "verify");
+
+    open("/transfers/" + id + "/runs", NARROW);
+    assertThat(browser.text()).contains("none of 1 table moved");
+    browser.tabTo("hideIdle");
+    browser.pressSpace();
+    browser.follow("Show");
+
+    assertThat(browser.text())
+        .containsSubsequence(
+            "not compared", "0 of 1 table compared", "succeeded", "1 of 1 table moved")
+        .containsOnlyOnce("succeeded");
+  }
+
+  @Test
+  void theOverviewReloadsOnlyWhenAsked() throws Exception {
+    String reloads = "[...document.querySelectorAll('meta[http-equiv=refresh]')].length";
+    open("/", WIDE);
+
+    browser.follow("Reload every two minutes");
+    assertThat(browser.evaluate(reloads).asInt()).isOne();
+    browser.follow("Stop reloading");
+    assertThat(browser.evaluate(reloads).asInt()).isZero();
   }
 
   @Test

@@ -25,6 +25,9 @@ public record RunHistory(
   private static final int PAGE_SIZE = 50;
   private static final int MAX_NAMED_TABLES = 3;
 
+  /** How many runs one page looks through for those that were not idle. */
+  private static final int MAX_SEARCHED = 1000;
+
   /** A run's figures, and its full copies, which are what a reader most often looks for. */
   public record Run(@JsonUnwrapped RunSummary summary, List<FullCopies> fullCopies) {}
 
@@ -33,14 +36,25 @@ public record RunHistory(
    *
    * @param tables the first few
    */
-  public record FullCopies(String reason, int count, List<String> tables) {}
+  public record FullCopies(String reason, int count, List<String> tables) {
+    static FullCopies of(String reason, List<String> all) {
+      return new FullCopies(reason, all.size(), all.stream().limit(MAX_NAMED_TABLES).toList());
+    }
+  }
 
-  static RunHistory read(StateStore store, String id, @Nullable Instant before) {
-    List<RunSummary> found = store.runs(id, before, PAGE_SIZE + 1);
-    List<RunSummary> page = found.stream().limit(PAGE_SIZE).toList();
+  static RunHistory read(StateStore store, String id, @Nullable Instant before, boolean hideIdle) {
+    int most = hideIdle ? MAX_SEARCHED : PAGE_SIZE;
+    List<RunSummary> found = store.runs(id, before, most + 1);
+    List<RunSummary> page =
+        found.stream()
+            .limit(most)
+            .filter(run -> !(hideIdle && run.idle()))
+            .limit(PAGE_SIZE)
+            .toList();
+    int covered = page.size() < PAGE_SIZE ? most : found.indexOf(page.get(PAGE_SIZE - 1)) + 1;
     return new RunHistory(
         ParallelReads.map(page, run -> new Run(run, fullCopies(store, id, run))),
-        found.size() > PAGE_SIZE ? page.get(PAGE_SIZE - 1).startedAt() : null);
+        covered < found.size() ? found.get(covered - 1).startedAt() : null);
   }
 
   private static List<FullCopies> fullCopies(StateStore store, String id, RunSummary run) {
@@ -56,13 +70,6 @@ public record RunHistory(
                     table -> table.path("reason").asText(),
                     TreeMap::new,
                     mapping(table -> table.path("table").asText(), toList())));
-    return byReason.entrySet().stream()
-        .map(
-            entry ->
-                new FullCopies(
-                    entry.getKey(),
-                    entry.getValue().size(),
-                    entry.getValue().stream().limit(MAX_NAMED_TABLES).toList()))
-        .toList();
+    return byReason.entrySet().stream().map(e -> FullCopies.of(e.getKey(), e.getValue())).toList();
   }
 }

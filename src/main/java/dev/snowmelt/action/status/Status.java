@@ -1,18 +1,14 @@
 package dev.snowmelt.action.status;
 
-import static java.util.stream.Collectors.toSet;
-
 import dev.snowmelt.action.Staleness;
 import dev.snowmelt.config.Transfer;
 import dev.snowmelt.error.ErrorInfo;
 import dev.snowmelt.report.RunSummary;
 import dev.snowmelt.state.TransferState;
-import dev.snowmelt.table.TableId;
 import java.time.Instant;
 import java.util.Comparator;
 import java.util.List;
 import java.util.Optional;
-import java.util.Set;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -55,15 +51,8 @@ public record Status(
         failure.isPresent() ? Health.FAILED : TransferHealth.of(staleness, stored, tables),
         stored.now(),
         lag(stored, tables),
-        failure
-            .or(
-                () ->
-                    tables.stream()
-                        .filter(table -> table.health() == Health.FAILED)
-                        .findFirst()
-                        .map(TableStatus::error))
-            .orElse(null),
-        Warnings.of(transfer.id(), scheduling, stored, tables),
+        failure.or(() -> firstTableError(tables)).orElse(null),
+        Warnings.of(transfer, scheduling, stored, tables),
         scheduling,
         TransferSummary.of(transfer),
         stored.state().usage(),
@@ -90,17 +79,18 @@ public record Status(
         tables);
   }
 
+  private static Optional<ErrorInfo> firstTableError(List<TableStatus> tables) {
+    return tables.stream()
+        .filter(table -> table.health() == Health.FAILED)
+        .findFirst()
+        .map(TableStatus::error);
+  }
+
   /**
    * A table that was never copied has no lag of its own, but the transfer is behind by its wait.
    */
   private static @Nullable Long lag(StoredFacts stored, List<TableStatus> tables) {
-    Set<TableId> counted =
-        tables.stream()
-            .filter(table -> table.health().counts())
-            .map(TableStatus::table)
-            .collect(toSet());
-    return stored.tables().stream()
-        .filter(state -> counted.contains(state.table()))
+    return stored.counted(tables).stream()
         .map(stored::lagSeconds)
         .max(Comparator.naturalOrder())
         .orElse(null);

@@ -1,6 +1,5 @@
 package dev.snowmelt.action.status;
 
-import static java.util.Objects.requireNonNull;
 import static java.util.stream.Collectors.toSet;
 
 import dev.snowmelt.config.Param;
@@ -14,12 +13,10 @@ import dev.snowmelt.spi.StateStore;
 import java.time.Instant;
 import java.util.Comparator;
 import java.util.List;
-import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
+import java.util.function.Function;
 import java.util.regex.Pattern;
-import java.util.stream.Collectors;
-import java.util.stream.Stream;
 import org.apache.commons.lang3.StringUtils;
 import org.jspecify.annotations.Nullable;
 
@@ -30,33 +27,30 @@ public record Statuses(TransferFiles files, StateStore stateStore) {
 
   /** Every transfer, and every file that is misnamed for one. Those that need attention first. */
   public List<Status> all() {
-    Map<Boolean, List<String>> ids =
-        files.ids().stream().collect(Collectors.partitioningBy(Transfer.ID.asMatchPredicate()));
-    List<TransferFile> transfers =
-        ParallelReads.map(requireNonNull(ids.get(true)), this::file).stream()
-            .flatMap(Optional::stream)
-            .toList();
-    Set<String> schemaFiles =
-        transfers.stream().flatMap(file -> file.schemaFile().stream()).collect(toSet());
-    return Stream.concat(
-            ParallelReads.map(transfers, this::status).stream(),
-            requireNonNull(ids.get(false)).stream()
-                .filter(name -> !schemaFiles.contains(name + ".json"))
-                .map(Statuses::misnamed))
+    List<Listed> listed =
+        ParallelReads.map(files.ids(), this::listed).stream().flatMap(Optional::stream).toList();
+    Set<String> schemaFiles = listed.stream().map(Listed::schemaFile).collect(toSet());
+    return listed.stream()
+        .map(Listed::status)
+        .filter(
+            status ->
+                legal(status.transfer()) || !schemaFiles.contains(status.transfer() + ".json"))
         .sorted(Comparator.comparing(Status::health).thenComparing(Status::transfer))
         .toList();
   }
 
   /** Empty if there is no such transfer file. */
   public Optional<Status> one(String id) {
-    return Transfer.ID.matcher(id).matches()
-        ? file(id).map(this::status)
-        : Optional.of(id).filter(files.ids()::contains).map(Statuses::misnamed);
+    return legal(id) || files.ids().contains(id)
+        ? listed(id).map(Listed::status)
+        : Optional.empty();
   }
 
   /** The latest runs that began before a time. Empty if there is no such transfer file. */
-  public Optional<RunHistory> runs(String id, @Nullable Instant before) {
-    return exists(id) ? Optional.of(RunHistory.read(stateStore, id, before)) : Optional.empty();
+  public Optional<RunHistory> runs(String id, @Nullable Instant before, boolean hideIdle) {
+    return exists(id)
+        ? Optional.of(RunHistory.read(stateStore, id, before, hideIdle))
+        : Optional.empty();
   }
 
   /** Empty if there is no such transfer file, or no such run is kept. */
@@ -66,45 +60,47 @@ public record Statuses(TransferFiles files, StateStore stateStore) {
         : Optional.empty();
   }
 
+  private static boolean legal(String id) {
+    return Transfer.ID.matcher(id).matches();
+  }
+
+  /** A transfer whose files have a problem exists too. */
   private boolean exists(String id) {
-    return Transfer.ID.matcher(id).matches() && file(id).isPresent();
-  }
-
-  /** A transfer's files, as read. */
-  private sealed interface TransferFile {
-    String id();
-
-    default Optional<String> schemaFile() {
-      return Optional.empty();
-    }
-  }
-
-  private record Valid(String id, Transfer transfer) implements TransferFile {
-    @Override
-    public Optional<String> schemaFile() {
-      return Optional.ofNullable(transfer.shownParams().get(Param.CUSTOM_SCHEMA_FILE_PATH.key()));
-    }
-  }
-
-  private record Broken(String id, ErrorInfo problem) implements TransferFile {}
-
-  private Optional<TransferFile> file(String id) {
     try {
-      return files.read(id).map(transfer -> new Valid(id, transfer));
+      return legal(id) && files.read(id).isPresent();
     } catch (InvalidInputException | TransferException e) {
-      return Optional.of(new Broken(id, ErrorInfo.of(e)));
+      return true;
     }
   }
 
-  private Status status(TransferFile file) {
+  /** A file's status, and the path of the schema file that it names, if any. */
+  private record Listed(Status status, @Nullable String schemaFile) {}
+
+  private Optional<Listed> listed(String id) {
+    if (!legal(id)) {
+      return Optional.of(new Listed(misnamed(id), null));
+    }
+    try {
+      return files.read(id).map(this::listed);
+    } catch (InvalidInputException | TransferException e) {
+      Status broken = status(id, stored -> Status.broken(id, ErrorInfo.of(e), stored));
+      return Optional.of(new Listed(broken, null));
+    }
+  }
+
+  private Listed listed(Transfer transfer) {
+    return new Listed(
+        status(transfer.id(), stored -> Status.of(transfer, stored)),
+        transfer.shownParams().get(Param.CUSTOM_SCHEMA_FILE_PATH.key()));
+  }
+
+  private Status status(String id, Function<StoredFacts, Status> judge) {
     StoredFacts stored = StoredFacts.none();
     try {
-      stored = StoredFacts.read(stateStore, file.id());
-      return file instanceof Valid valid
-          ? Status.of(valid.transfer(), stored)
-          : Status.broken(file.id(), ((Broken) file).problem(), stored);
+      stored = StoredFacts.read(stateStore, id);
+      return judge.apply(stored);
     } catch (InvalidInputException | TransferException e) {
-      return Status.broken(file.id(), ErrorInfo.of(e), stored);
+      return Status.broken(id, ErrorInfo.of(e), stored);
     }
   }
 

@@ -1,7 +1,7 @@
 package dev.snowmelt.action.status;
 
-import com.fasterxml.jackson.databind.JsonNode;
-import dev.snowmelt.config.Call;
+import static java.util.stream.Collectors.toSet;
+
 import dev.snowmelt.report.RunSummary;
 import dev.snowmelt.spi.StateStore;
 import dev.snowmelt.spi.TableStates;
@@ -12,44 +12,42 @@ import dev.snowmelt.table.TableId;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.List;
+import java.util.Set;
 
 /**
  * What the status reads of one transfer from the state store.
  *
  * @param now when it was read, by the state store's clock
  * @param runs the latest, newest first
- * @param notes those of the latest run that listed the source's tables
  */
 record StoredFacts(
-    TransferState state,
-    Instant now,
-    List<TableState> tables,
-    List<RunSummary> runs,
-    List<String> notes) {
+    TransferState state, Instant now, List<TableState> tables, List<RunSummary> runs) {
   /** Twelve hours of runs at one every fifteen minutes. */
   private static final int RUNS = 48;
 
   static StoredFacts read(StateStore store, String id) {
     StateStore.StoredTransfer transfer = store.transfer(id);
-    List<RunSummary> runs = store.runs(id, null, RUNS);
-    List<String> notes =
-        runs.stream()
-            .filter(run -> TransferHealth.transfers(run) && !TransferHealth.stopped(run))
-            .filter(run -> run.tables() > 0 || run.action() == Call.Action.RUN)
-            .findFirst()
-            .flatMap(run -> store.run(id, run.runId()))
-            .map(
-                run ->
-                    run.report().json().path("notes").valueStream().map(JsonNode::asText).toList())
-            .orElse(List.of());
     return new StoredFacts(
-        transfer.state(), transfer.now(), TableStates.read(store, id).all(), runs, notes);
+        transfer.state(),
+        transfer.now(),
+        TableStates.read(store, id).all(),
+        store.runs(id, null, RUNS));
   }
 
   /** Stands in where nothing can be read. */
   static StoredFacts none() {
     Instant now = Instant.now();
-    return new StoredFacts(TransferState.blank(now), now, List.of(), List.of(), List.of());
+    return new StoredFacts(TransferState.blank(now), now, List.of(), List.of());
+  }
+
+  /** The states of those of the tables that count towards the transfer's health and lag. */
+  List<TableState> counted(List<TableStatus> statuses) {
+    Set<TableId> counted =
+        statuses.stream()
+            .filter(table -> table.health().counts())
+            .map(TableStatus::table)
+            .collect(toSet());
+    return tables.stream().filter(table -> counted.contains(table.table())).toList();
   }
 
   long lagSeconds(TableState table) {

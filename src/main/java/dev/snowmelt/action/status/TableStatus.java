@@ -48,6 +48,11 @@ public record TableStatus(
     List<TableName> snapshots,
     @Nullable String warning) {
 
+  /** Whether it is in the patterns, and was in the source when a run last looked. */
+  boolean present() {
+    return health != Health.GONE && absentSince == null;
+  }
+
   /**
    * The last batch that committed.
    *

@@ -1,7 +1,5 @@
 package dev.snowmelt.action.status;
 
-import static java.util.stream.Collectors.toSet;
-
 import com.google.common.collect.Comparators;
 import dev.snowmelt.action.Staleness;
 import dev.snowmelt.config.Call;
@@ -11,12 +9,11 @@ import dev.snowmelt.error.ErrorInfo;
 import dev.snowmelt.plan.SurveyNotes;
 import dev.snowmelt.report.RunState;
 import dev.snowmelt.report.RunSummary;
-import dev.snowmelt.table.TableId;
+import dev.snowmelt.state.TableState;
 import java.time.Instant;
 import java.util.Comparator;
 import java.util.List;
 import java.util.Optional;
-import java.util.Set;
 
 /** The health of a transfer as a whole: that of its worst table, unless its runs say worse. */
 final class TransferHealth {
@@ -54,10 +51,7 @@ final class TransferHealth {
 
   /** The error of the last run that stopped, until later calls have made up for that run. */
   private static Optional<ErrorInfo> stoppedRun(StoredFacts stored, List<TableStatus> tables) {
-    List<TableStatus> present =
-        tables.stream()
-            .filter(table -> table.health() != Health.GONE && table.absentSince() == null)
-            .toList();
+    List<TableStatus> present = tables.stream().filter(TableStatus::present).toList();
     return stored.runs().stream()
         .filter(TransferHealth::transfers)
         .takeWhile(run -> !reachedEveryTable(run, present.size()))
@@ -78,15 +72,9 @@ final class TransferHealth {
   /** Several calls that each named some tables may have reached them all. */
   private static boolean allCurrentSince(
       Instant time, StoredFacts stored, List<TableStatus> tables) {
-    Set<TableId> followed =
-        tables.stream()
-            .filter(table -> table.health().counts())
-            .map(TableStatus::table)
-            .collect(toSet());
+    List<TableState> followed = stored.counted(tables);
     return !followed.isEmpty()
-        && stored.tables().stream()
-            .filter(state -> followed.contains(state.table()))
-            .allMatch(state -> stored.state().currentAt(state).isAfter(time));
+        && followed.stream().allMatch(state -> stored.state().currentAt(state).isAfter(time));
   }
 
   /** Such runs succeed, with a note, and copy nothing. */

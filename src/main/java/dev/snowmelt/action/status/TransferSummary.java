@@ -9,6 +9,7 @@ import dev.snowmelt.table.WriteMode;
 import dev.snowmelt.table.mapping.Overlay;
 import dev.snowmelt.table.mapping.TableConfig;
 import java.util.List;
+import java.util.Locale;
 import java.util.Map;
 import org.apache.commons.lang3.StringUtils;
 import org.jspecify.annotations.Nullable;
@@ -84,17 +85,8 @@ public record TransferSummary(
   }
 
   private static String words(Overlay.Where where) {
-    String operator =
-        switch (where.operator()) {
-          case IN -> "in";
-          case NOT_IN -> "not in";
-          case FROM -> "from";
-          case BEFORE -> "before";
-        };
-    return "%s %s %s"
-        .formatted(
-            where.column(),
-            operator,
-            StringUtils.abbreviate(String.join(", ", where.values()), 200));
+    String operator = where.operator().name().toLowerCase(Locale.ROOT).replace('_', ' ');
+    String values = StringUtils.abbreviate(String.join(", ", where.values()), 200);
+    return where.column() + " " + operator + " " + values;
   }
 }

@@ -1,14 +1,19 @@
 package dev.snowmelt.action.status;
 
 import com.google.common.collect.Iterables;
-import dev.snowmelt.config.Param;
+import dev.snowmelt.config.Transfer;
+import dev.snowmelt.plan.SurveyNotes;
 import dev.snowmelt.state.TransferState;
+import dev.snowmelt.table.TableId;
+import dev.snowmelt.table.mapping.Overlay;
+import java.time.Instant;
 import java.time.temporal.ChronoUnit;
 import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.List;
 import java.util.Optional;
 import java.util.function.Predicate;
+import java.util.stream.Stream;
 
 /** What needs an operator's attention and is not an error, each with the request that mends it. */
 final class Warnings {
@@ -17,19 +22,13 @@ final class Warnings {
   private Warnings() {}
 
   static List<String> of(
-      String id, Scheduling scheduling, StoredFacts stored, List<TableStatus> tables) {
+      Transfer transfer, Scheduling scheduling, StoredFacts stored, List<TableStatus> tables) {
+    String id = transfer.id();
     List<String> warnings = new ArrayList<>();
     calls(id, scheduling, stored, tables).ifPresent(warnings::add);
     unfinished(id, stored, tables).ifPresent(warnings::add);
-    stored.notes().stream()
-        .filter(Warnings::aboutPatterns)
-        .forEach(note -> warnings.add("The last run noted: " + note));
-    if (!tables.isEmpty()
-        && tables.stream().allMatch(table -> table.health() == Health.GONE)
-        && tables.stream().anyMatch(table -> table.absentSince() == null)) {
-      warnings.add(
-          "The patterns match none of the tables copied so far. To see what they match, send: "
-              + request(id, "plan"));
+    if (!tables.isEmpty()) {
+      warnings.addAll(unusedPatterns(transfer, tables));
     }
     names(tables, table -> table.health() == Health.MISSING)
         .map(
@@ -59,6 +58,9 @@ final class Warnings {
           "No run has ever been started. A new transfer file gets its Cloud Scheduler job only from the deploy script."
               + advice);
     }
+    if (callsStopped(scheduling, stored, tables)) {
+      return Optional.of("No run has been started for longer than the schedule allows." + advice);
+    }
     // An overdue table that has an error or a batch is explained by that.
     boolean runsFail =
         stored.runs().stream()
@@ -69,6 +71,19 @@ final class Warnings {
     return names(tables, table -> table.health() == Health.OVERDUE && table.batch() == null)
         .filter(names -> !runsFail)
         .map(names -> "No scheduled run has brought " + names + " up to date in time." + advice);
+  }
+
+  /** Judged by the calls, since a failed table stays failed whether or not they come. */
+  private static boolean callsStopped(
+      Scheduling scheduling, StoredFacts stored, List<TableStatus> tables) {
+    Instant limit = stored.now().minusSeconds(scheduling.allowanceSeconds());
+    return stored.state().createdAt().isBefore(limit)
+        && (scheduling.startTime() == null || scheduling.startTime().isBefore(limit))
+        && tables.stream().noneMatch(table -> table.health() == Health.CURRENT)
+        && stored.state().calls().stream().allMatch(call -> call.renewedAt().isBefore(limit))
+        && stored.runs().stream()
+            .filter(TransferHealth::transfers)
+            .allMatch(run -> run.startedAt().isBefore(limit));
   }
 
   private static Optional<String> unfinished(
@@ -92,9 +107,19 @@ final class Warnings {
             .formatted(cause, request(id, "resume")));
   }
 
-  private static boolean aboutPatterns(String note) {
-    return note.contains(Param.TABLE_NAME_PATTERNS.key())
-        || note.contains(Param.SCHEMA_NAME_PATTERNS.key());
+  /** A table that was paused before its first copy has no state, so the schema file stands in. */
+  private static List<String> unusedPatterns(Transfer transfer, List<TableStatus> tables) {
+    Stream<TableId> found = tables.stream().filter(TableStatus::present).map(TableStatus::table);
+    Stream<TableId> paused =
+        transfer.tableConfigs().overlays().stream()
+            .filter(Overlay::paused)
+            .map(entry -> TableId.of(entry.originalName()));
+    return SurveyNotes.unusedPatterns(transfer, Stream.concat(found, paused).toList()).stream()
+        .map(
+            finding ->
+                "As far as runs have found: %s To look again, send: %s"
+                    .formatted(finding.message(), request(transfer.id(), "plan")))
+        .toList();
   }
 
   /** The first few of the tables that pass a test; empty if none does. */
