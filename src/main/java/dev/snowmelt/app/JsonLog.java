@@ -2,7 +2,7 @@ package dev.snowmelt.app;
 
 import com.fasterxml.jackson.databind.node.ObjectNode;
 import dev.snowmelt.report.Json;
-import dev.snowmelt.spi.RunLog;
+import dev.snowmelt.call.RunLog;
 import java.util.Map;
 import java.util.Optional;
 import java.util.UUID;

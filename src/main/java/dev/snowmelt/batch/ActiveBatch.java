@@ -2,9 +2,9 @@ package dev.snowmelt.batch;
 
 import static java.util.Objects.requireNonNull;
 
-import dev.snowmelt.spi.CallContext;
+import dev.snowmelt.call.CallContext;
 import dev.snowmelt.spi.Destination;
-import dev.snowmelt.spi.TableStates;
+import dev.snowmelt.call.TableStates;
 import dev.snowmelt.state.Batch;
 import dev.snowmelt.state.Step;
 import dev.snowmelt.state.TableState;

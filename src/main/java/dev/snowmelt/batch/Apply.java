@@ -28,11 +28,11 @@ record Apply(ActiveBatch active) {
    */
   record Applied(Step.Applying step, Tally tally, @Nullable Long endedAt, List<String> notes) {}
 
-  /** Loads the files, or settles the stored job, and sends jobs until one commits. */
+  /** Loads the files, or learns the outcome of the stored job. Then sends jobs until one commits. */
   Applied complete() {
     Destination.Matching matching = Destination.Matching.PLAIN;
     if (active.batch().step() instanceof Step.Applying stored) {
-      Outcome outcome = active.timed("apply", () -> settle(stored));
+      Outcome outcome = active.timed("apply", () -> awaitOutcome(stored));
       if (outcome instanceof Outcome.Committed committed) {
         return new Applied(stored, committed.tally(), committed.endedAt(), List.of());
       }
@@ -47,9 +47,9 @@ record Apply(ActiveBatch active) {
   }
 
   /** Learns what became of the stored job, if there is one, and sends no other. */
-  Optional<Applied> settleOnly() {
+  Optional<Applied> storedJobIfCommitted() {
     return active.batch().step() instanceof Step.Applying stored
-            && settle(stored) instanceof Outcome.Committed committed
+            && awaitOutcome(stored) instanceof Outcome.Committed committed
         ? Optional.of(new Applied(stored, committed.tally(), committed.endedAt(), List.of()))
         : Optional.empty();
   }
@@ -103,17 +103,17 @@ record Apply(ActiveBatch active) {
     try {
       prepared.sender().accept(step, matching);
     } catch (SnowmeltException refused) {
-      Outcome outcome = settle(step);
+      Outcome outcome = awaitOutcome(step);
       return outcome instanceof Outcome.Failed ? new Outcome.Failed(refused) : outcome;
     }
-    return settle(step);
+    return awaitOutcome(step);
   }
 
   /**
    * Waits until the id has committed or failed. An id with no job is forfeited, since a stalled
    * instance may yet send one. A failure is stored, so only a batch in doubt is stored as applying.
    */
-  private Outcome settle(Step.Applying step) {
+  private Outcome awaitOutcome(Step.Applying step) {
     Batch batch = active.batch();
     Outcome outcome =
         active
@@ -125,7 +125,7 @@ record Apply(ActiveBatch active) {
                   if (seen instanceof Outcome.Missing) {
                     bigQuery().forfeit(batch, step);
                   }
-                  return Optional.of(seen).filter(Outcome::settled);
+                  return Optional.of(seen).filter(Outcome::known);
                 });
     if (!(outcome instanceof Outcome.Committed)) {
       active.save(new Step.Loading(step.unloaded(), step.attempt()));

@@ -2,9 +2,9 @@ package dev.snowmelt.batch;
 
 import dev.snowmelt.error.ErrorCode;
 import dev.snowmelt.report.TableReport;
-import dev.snowmelt.spi.CallContext;
+import dev.snowmelt.call.CallContext;
 import dev.snowmelt.spi.Source;
-import dev.snowmelt.spi.TableStates;
+import dev.snowmelt.call.TableStates;
 import dev.snowmelt.state.Batch;
 import dev.snowmelt.state.Reading;
 import dev.snowmelt.state.Scope;
@@ -44,8 +44,8 @@ public final class BatchDriver {
   }
 
   /** For a batch that is no longer wanted: commits it if its stored job did, and sends no other. */
-  public Optional<TableReport> settle() {
-    return new Apply(active).settleOnly().map(applied -> commit(applied, List.of()));
+  public Optional<TableReport> commitIfApplied() {
+    return new Apply(active).storedJobIfCommitted().map(applied -> commit(applied, List.of()));
   }
 
   private TableReport commit(Apply.Applied applied, List<TableName> listedSnapshots) {
@@ -67,7 +67,7 @@ public final class BatchDriver {
     Batch batch = next.batch();
     if (batch != null && batch.step() instanceof Step.Applying) {
       throw ErrorCode.UNAVAILABLE.exception(
-          "The outcome of the batch %s is not known yet. The next call settles it.", batch.name());
+          "The outcome of the batch %s is not known yet. The next call finds it out.", batch.name());
     }
     active.save(next.withBatch(null));
     if (batch != null) {

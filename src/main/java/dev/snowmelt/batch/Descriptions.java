@@ -4,10 +4,10 @@ import static java.util.Objects.requireNonNull;
 
 import dev.snowmelt.plan.Destinations;
 import dev.snowmelt.plan.Survey;
-import dev.snowmelt.spi.BestEffort;
-import dev.snowmelt.spi.CallContext;
+import dev.snowmelt.call.BestEffort;
+import dev.snowmelt.call.CallContext;
 import dev.snowmelt.spi.Destination;
-import dev.snowmelt.spi.TableStates;
+import dev.snowmelt.call.TableStates;
 import dev.snowmelt.state.Owner;
 import dev.snowmelt.state.SyncedTable;
 import dev.snowmelt.state.TableState;

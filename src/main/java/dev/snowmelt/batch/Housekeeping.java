@@ -3,10 +3,10 @@ package dev.snowmelt.batch;
 import static java.util.stream.Collectors.toSet;
 
 import dev.snowmelt.config.GcsPath;
-import dev.snowmelt.spi.BestEffort;
-import dev.snowmelt.spi.CallContext;
-import dev.snowmelt.spi.Lazy;
-import dev.snowmelt.spi.TableStates;
+import dev.snowmelt.call.BestEffort;
+import dev.snowmelt.call.CallContext;
+import dev.snowmelt.call.Lazy;
+import dev.snowmelt.call.TableStates;
 import dev.snowmelt.state.Batch;
 import dev.snowmelt.state.TableState;
 import java.time.Duration;

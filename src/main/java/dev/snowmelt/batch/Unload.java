@@ -18,14 +18,14 @@ record Unload(ActiveBatch active, Source.Session session, Function<Batch, Readin
 
   /** Sends the batch's queries or re-attaches to them, and ends with it stored as loading. */
   void complete() {
-    boolean inherited = !(active.batch().step() instanceof Step.Starting);
+    boolean resumed = !(active.batch().step() instanceof Step.Starting);
     try {
       runQueries();
     } catch (RestartBatchException e) {
       // A table can list a retention and yet refuse Time Travel. It is then read as it is now.
       // But a batch that was only delayed keeps its exact watermark, and is started again.
       Batch batch = active.batch();
-      if (inherited
+      if (resumed
           || e.fullCopy() == null
           || !(reading.apply(batch) instanceof Reading.At)
           || !batch.end().source().retains(batch.end().instant(), session.clock())) {

@@ -112,7 +112,7 @@ record WorkDataset(Jobs jobs, BatchLocations locations) {
       for (int i = 0; i < columns.size(); i++) {
         fields.add(
             new TableFieldSchema().setName("c" + i).setType(Conversion.stagedType(columns.get(i))));
-        if (columns.get(i).losesNanoseconds() && batch.stagesFlags()) {
+        if (columns.get(i).losesNanoseconds() && !batch.plannedInFormat1()) {
           fields.add(new TableFieldSchema().setName("n" + i).setType("BOOL"));
         }
       }

@@ -4,7 +4,7 @@ import dev.snowmelt.action.status.Statuses;
 import dev.snowmelt.app.Application;
 import dev.snowmelt.config.Call;
 import dev.snowmelt.firestore.FirestoreStateStore;
-import dev.snowmelt.spi.RunLog;
+import dev.snowmelt.call.RunLog;
 import java.time.Instant;
 import java.util.Map;
 import java.util.UUID;

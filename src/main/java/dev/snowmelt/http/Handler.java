@@ -7,7 +7,7 @@ import dev.snowmelt.error.ErrorCode;
 import dev.snowmelt.error.ErrorInfo;
 import dev.snowmelt.error.InvalidInputException;
 import dev.snowmelt.report.Reply;
-import dev.snowmelt.spi.RunLog.Severity;
+import dev.snowmelt.call.RunLog.Severity;
 import java.io.IOException;
 import java.io.InputStream;
 import java.util.Map;

@@ -142,10 +142,10 @@ public final class DestinationNames {
         wanting.computeIfAbsent(name, key -> new ArrayList<>()).add(table);
       }
     }
-    wanting.forEach((name, rivals) -> settle(dataset, name, rivals));
+    wanting.forEach((name, rivals) -> assign(dataset, name, rivals));
   }
 
-  private void settle(DatasetName dataset, TableName name, List<TableId> rivals) {
+  private void assign(DatasetName dataset, TableName name, List<TableId> rivals) {
     BiPredicate<TableId, TableName> holds =
         (table, held) ->
             stored(table)

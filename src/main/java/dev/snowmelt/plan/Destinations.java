@@ -4,11 +4,11 @@ import static java.util.stream.Collectors.toSet;
 
 import dev.snowmelt.error.ErrorCode;
 import dev.snowmelt.error.ErrorInfo;
-import dev.snowmelt.spi.CallContext;
+import dev.snowmelt.call.CallContext;
 import dev.snowmelt.spi.Destination;
 import dev.snowmelt.spi.DestinationTable;
-import dev.snowmelt.spi.Lazy;
-import dev.snowmelt.spi.TableStates;
+import dev.snowmelt.call.Lazy;
+import dev.snowmelt.call.TableStates;
 import dev.snowmelt.state.BatchLocations;
 import dev.snowmelt.state.KeptRows;
 import dev.snowmelt.state.Owner;

@@ -4,11 +4,11 @@ import dev.snowmelt.config.Transfer;
 import dev.snowmelt.error.ErrorInfo;
 import dev.snowmelt.error.RestartBatchException;
 import dev.snowmelt.error.TransferException;
-import dev.snowmelt.spi.CallContext;
+import dev.snowmelt.call.CallContext;
 import dev.snowmelt.spi.DestinationTable;
-import dev.snowmelt.spi.Lazy;
+import dev.snowmelt.call.Lazy;
 import dev.snowmelt.spi.Source;
-import dev.snowmelt.spi.TableStates;
+import dev.snowmelt.call.TableStates;
 import dev.snowmelt.state.Batch;
 import dev.snowmelt.state.LastFailure;
 import dev.snowmelt.state.Step;
@@ -228,8 +228,7 @@ public final class Planner {
         || guard.check(state, batch.layout(), List.of()).isPresent()) {
       return false;
     }
-    if (batch.configDigest() != null) {
-      return batch.configDigest().equals(survey.configDigest(table));
+    if (!batch.plannedInFormat1()) { return survey.configDigest(table).equals(batch.configDigest());
     }
     // The digests of format 1 cannot be computed, so what the batch does is compared instead.
     try {

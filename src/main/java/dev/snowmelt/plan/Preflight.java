@@ -1,9 +1,9 @@
 package dev.snowmelt.plan;
 
 import dev.snowmelt.error.ErrorCode;
-import dev.snowmelt.spi.CallContext;
+import dev.snowmelt.call.CallContext;
 import dev.snowmelt.spi.Destination;
-import dev.snowmelt.spi.Lazy;
+import dev.snowmelt.call.Lazy;
 import dev.snowmelt.state.Batch;
 import dev.snowmelt.state.BatchLocations;
 import dev.snowmelt.state.Scope;

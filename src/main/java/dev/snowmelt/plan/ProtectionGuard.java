@@ -2,8 +2,8 @@ package dev.snowmelt.plan;
 
 import com.google.common.collect.Lists;
 import dev.snowmelt.error.ErrorInfo;
-import dev.snowmelt.spi.CallContext;
-import dev.snowmelt.spi.TableStates;
+import dev.snowmelt.call.CallContext;
+import dev.snowmelt.call.TableStates;
 import dev.snowmelt.state.SyncedTable;
 import dev.snowmelt.state.TableState;
 import dev.snowmelt.table.Column;

@@ -9,7 +9,7 @@ import dev.snowmelt.config.NamePatterns;
 import dev.snowmelt.config.Schemas;
 import dev.snowmelt.config.Transfer;
 import dev.snowmelt.report.Finding;
-import dev.snowmelt.spi.TableStates;
+import dev.snowmelt.call.TableStates;
 import dev.snowmelt.table.Identifier;
 import dev.snowmelt.table.SourceColumn;
 import dev.snowmelt.table.SourceTable;

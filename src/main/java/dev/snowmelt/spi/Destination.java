@@ -208,7 +208,7 @@ public interface Destination {
     /** It changed no row, because the batch needs {@link Matching#GENERAL}. */
     record Declined() implements Outcome {}
 
-    default boolean settled() {
+    default boolean known() {
       return !(this instanceof Missing || this instanceof Pending);
     }
   }

@@ -1,4 +1,4 @@
-/** What the core needs of the services, as interfaces, and what the parts of one call share. */
+/** What the core needs of the services, as interfaces. */
 @NullMarked
 package dev.snowmelt.spi;
 

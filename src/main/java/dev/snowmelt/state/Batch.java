@@ -68,10 +68,8 @@ public record Batch(
     return !full() && layout.writeMode().appliesDeletes();
   }
 
-  /** Whether the staged rows have a flag for each lost nanosecond. Those of format 1 have none. */
-  public boolean stagesFlags() {
-    return configDigest != null;
-  }
+  /** Such a batch has no digest, and its staged rows have no flags for lost nanoseconds. */
+  public boolean plannedInFormat1() { return configDigest == null; }
 
   public Owner owner() {
     return Owner.of(transfer, table());

@@ -211,7 +211,7 @@ final class MemoryBigQuery implements Destination {
     }
 
     private Outcome settled(String id) {
-      return deadline.await(() -> Optional.of(poll(id)).filter(Outcome::settled));
+      return deadline.await(() -> Optional.of(poll(id)).filter(Outcome::known));
     }
 
     @Override
@@ -281,7 +281,7 @@ final class MemoryBigQuery implements Destination {
       Predicate<String> fenced = name -> prefixes.stream().anyMatch(name::startsWith);
       clock.tell("BIGQUERY fence", () -> workTables.keySet().removeIf(fenced));
       Supplier<Boolean> quiet =
-          () -> Maps.filterKeys(jobs, fenced::test).values().stream().allMatch(Outcome::settled);
+          () -> Maps.filterKeys(jobs, fenced::test).values().stream().allMatch(Outcome::known);
       deadline.await(
           () -> Optional.of(clock.ask("BIGQUERY GET jobs", quiet)).filter(Boolean::booleanValue));
     }

@@ -12,13 +12,13 @@ import dev.snowmelt.error.TransferException;
 import dev.snowmelt.plan.Survey;
 import dev.snowmelt.report.Finding;
 import dev.snowmelt.report.TableReport;
-import dev.snowmelt.spi.BestEffort;
-import dev.snowmelt.spi.CallContext;
+import dev.snowmelt.call.BestEffort;
+import dev.snowmelt.call.CallContext;
 import dev.snowmelt.spi.Checksums;
 import dev.snowmelt.spi.Destination;
 import dev.snowmelt.spi.DestinationTable;
 import dev.snowmelt.spi.Source;
-import dev.snowmelt.spi.TableStates;
+import dev.snowmelt.call.TableStates;
 import dev.snowmelt.state.Batch;
 import dev.snowmelt.state.BatchLocations;
 import dev.snowmelt.state.Owner;
@@ -225,7 +225,7 @@ final class Trial {
     Batch batch = batch(layout, whole());
     Batch crashed = batch.at(new Step.Applying(batch.applyId(1), 1, Unloaded.NOTHING, 0, 0, null));
     for (int i = 0; i < 2; i++) {
-      require(drive(crashed, BatchDriver::settle).isEmpty(), "The job did not fail.");
+      require(drive(crashed, BatchDriver::commitIfApplied).isEmpty(), "The job did not fail.");
     }
   }
 

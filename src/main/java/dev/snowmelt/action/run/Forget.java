@@ -8,8 +8,8 @@ import dev.snowmelt.config.TableConfigs;
 import dev.snowmelt.plan.Demand;
 import dev.snowmelt.plan.Selection;
 import dev.snowmelt.report.TableReport;
-import dev.snowmelt.spi.CallContext;
-import dev.snowmelt.spi.TableStates;
+import dev.snowmelt.call.CallContext;
+import dev.snowmelt.call.TableStates;
 import dev.snowmelt.state.Request;
 import dev.snowmelt.state.TableState;
 import dev.snowmelt.table.TableId;
@@ -52,7 +52,7 @@ record Forget(CallContext context, Progress progress) {
         return new TableResult.Forgotten(table, state);
       }
       var driver = new BatchDriver(context, states, table, progress.stored().now());
-      Optional<TableReport> committed = driver.settle();
+      Optional<TableReport> committed = driver.commitIfApplied();
       if (committed.isPresent()) {
         return new TableResult.Committed(table, committed.get());
       }

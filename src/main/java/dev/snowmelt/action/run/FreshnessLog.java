@@ -1,11 +1,11 @@
 package dev.snowmelt.action.run;
 
 import dev.snowmelt.action.Staleness;
-import dev.snowmelt.spi.BestEffort;
-import dev.snowmelt.spi.CallContext;
-import dev.snowmelt.spi.RunLog;
+import dev.snowmelt.call.BestEffort;
+import dev.snowmelt.call.CallContext;
+import dev.snowmelt.call.RunLog;
 import dev.snowmelt.spi.StateStore;
-import dev.snowmelt.spi.TableStates;
+import dev.snowmelt.call.TableStates;
 import dev.snowmelt.state.TableState;
 import dev.snowmelt.table.TableId;
 import java.util.List;

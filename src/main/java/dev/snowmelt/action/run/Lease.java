@@ -5,7 +5,7 @@ import static java.util.stream.Collectors.toSet;
 import com.google.errorprone.annotations.CanIgnoreReturnValue;
 import dev.snowmelt.error.ErrorCode;
 import dev.snowmelt.error.SupersededException;
-import dev.snowmelt.spi.CallContext;
+import dev.snowmelt.call.CallContext;
 import dev.snowmelt.spi.StateStore;
 import dev.snowmelt.state.TableTimes;
 import dev.snowmelt.state.TransferState;

@@ -11,7 +11,7 @@ import dev.snowmelt.plan.Demand;
 import dev.snowmelt.plan.Selection;
 import dev.snowmelt.plan.Survey;
 import dev.snowmelt.plan.SurveyNotes;
-import dev.snowmelt.spi.CallContext;
+import dev.snowmelt.call.CallContext;
 import dev.snowmelt.table.TableId;
 import java.time.Duration;
 import java.util.List;

@@ -14,9 +14,9 @@ import dev.snowmelt.plan.Decision;
 import dev.snowmelt.plan.Demand;
 import dev.snowmelt.plan.Planner;
 import dev.snowmelt.plan.Survey;
-import dev.snowmelt.spi.BestEffort;
-import dev.snowmelt.spi.CallContext;
-import dev.snowmelt.spi.RunLog;
+import dev.snowmelt.call.BestEffort;
+import dev.snowmelt.call.CallContext;
+import dev.snowmelt.call.RunLog;
 import dev.snowmelt.state.Batch;
 import dev.snowmelt.state.LastFailure;
 import dev.snowmelt.state.Scope;
@@ -122,7 +122,7 @@ final class TableRun {
       return new TableResult.Committed(
           table,
           driver
-              .settle()
+              .commitIfApplied()
               .orElseThrow(
                   () ->
                       new RestartBatchException(

@@ -4,7 +4,7 @@ import dev.snowmelt.action.Staleness;
 import dev.snowmelt.config.Call;
 import dev.snowmelt.config.Transfer;
 import dev.snowmelt.spi.StateStore;
-import dev.snowmelt.spi.TableStates;
+import dev.snowmelt.call.TableStates;
 import dev.snowmelt.state.Request;
 import dev.snowmelt.state.TableState;
 import java.util.ArrayList;

@@ -1,5 +1,6 @@
 package dev.snowmelt.action.status;
 
+import dev.snowmelt.call.Lazy;
 import static java.util.stream.Collectors.groupingBy;
 import static java.util.stream.Collectors.mapping;
 import static java.util.stream.Collectors.toList;
@@ -53,7 +54,7 @@ public record RunHistory(
             .toList();
     int covered = page.size() < PAGE_SIZE ? most : found.indexOf(page.get(PAGE_SIZE - 1)) + 1;
     return new RunHistory(
-        ParallelReads.map(page, run -> new Run(run, fullCopies(store, id, run))),
+        Lazy.map(page, run -> new Run(run, fullCopies(store, id, run))),
         covered < found.size() ? found.get(covered - 1).startedAt() : null);
   }
 

@@ -1,5 +1,6 @@
 package dev.snowmelt.action.status;
 
+import dev.snowmelt.call.Lazy;
 import static java.util.stream.Collectors.toSet;
 
 import dev.snowmelt.config.Param;
@@ -28,7 +29,7 @@ public record Statuses(TransferFiles files, StateStore stateStore) {
   /** Every transfer, and every file that is misnamed for one. Those that need attention first. */
   public List<Status> all() {
     List<Listed> listed =
-        ParallelReads.map(files.ids(), this::listed).stream().flatMap(Optional::stream).toList();
+        Lazy.map(files.ids(), this::listed).stream().flatMap(Optional::stream).toList();
     Set<String> schemaFiles = listed.stream().map(Listed::schemaFile).collect(toSet());
     return listed.stream()
         .map(Listed::status)

@@ -4,7 +4,7 @@ import static java.util.stream.Collectors.toSet;
 
 import dev.snowmelt.report.RunSummary;
 import dev.snowmelt.spi.StateStore;
-import dev.snowmelt.spi.TableStates;
+import dev.snowmelt.call.TableStates;
 import dev.snowmelt.state.TableState;
 import dev.snowmelt.state.TableTimes;
 import dev.snowmelt.state.TransferState;

@@ -73,9 +73,7 @@ public final class BatchSql {
     values.add("IF(COUNT(*) = %s, TRUE, %s) AS whole".formatted(rows, Marker.ROW_COUNT.raise()));
     for (Column column : counted(batch.layout())) {
       String lost =
-          batch.stagesFlags()
-              ? "n" + position(column)
-              : "NOT ENDS_WITH(" + staged(column) + ", '000')";
+          batch.plannedInFormat1() ? "NOT ENDS_WITH(" + staged(column) + ", '000')" : "n" + position(column);
       values.add("COUNTIF(" + (batch.stagesDeletes() ? inserted() + " AND " : "") + lost + ")");
     }
     return "SELECT " + String.join(",\n  ", values) + "\nFROM " + work + ";\n";

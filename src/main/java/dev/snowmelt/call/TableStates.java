@@ -1,5 +1,6 @@
-package dev.snowmelt.spi;
+package dev.snowmelt.call;
 
+import dev.snowmelt.spi.StateStore;
 import com.google.common.collect.Lists;
 import dev.snowmelt.state.TableState;
 import dev.snowmelt.table.TableId;

@@ -1,5 +1,11 @@
-package dev.snowmelt.spi;
+package dev.snowmelt.call;
 
+import dev.snowmelt.spi.Platform;
+import dev.snowmelt.spi.Source;
+import dev.snowmelt.spi.StateStore;
+import dev.snowmelt.spi.Services;
+import dev.snowmelt.spi.Destination;
+import dev.snowmelt.spi.Deadline;
 import dev.snowmelt.config.Call;
 import dev.snowmelt.config.Transfer;
 import java.util.List;

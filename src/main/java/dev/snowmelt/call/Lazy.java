@@ -1,5 +1,8 @@
-package dev.snowmelt.spi;
+package dev.snowmelt.call;
 
+import java.util.List;
+import dev.snowmelt.spi.Platform;
+import java.util.function.Function;
 import static java.util.Objects.requireNonNullElse;
 
 import com.google.common.base.Throwables;
@@ -16,7 +19,9 @@ import java.util.concurrent.TimeoutException;
 
 /** Work that many tables need and only the first does. A failure, too, is shared. */
 public final class Lazy<T> {
-  private final FutureTask<T> task;
+  private static final int MAP_THREADS = 16;
+
+ private final FutureTask<T> task;
 
   public Lazy(Callable<T> work) {
     task = new FutureTask<>(work);
@@ -24,6 +29,18 @@ public final class Lazy<T> {
 
   public static Lazy<?> of(Runnable work) {
     return new Lazy<>(Executors.callable(work, true));
+  }
+
+  /** Does blocking work side by side. The results are in order, and the first failure is thrown. */
+  public static <I, T> List<T> map(List<I> inputs, Function<I, T> work) {
+    ExecutorService threads = Platform.REAL.threads(MAP_THREADS);
+    try {
+      List<Lazy<T>> tasks = inputs.stream().map(input -> new Lazy<T>(() -> work.apply(input))).toList();
+      tasks.forEach(one -> threads.execute(one.task));
+      return tasks.stream().map(Lazy::get).toList();
+    } finally {
+      threads.shutdownNow();
+    }
   }
 
   /** Starts the work ahead of need. */

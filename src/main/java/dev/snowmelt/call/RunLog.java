@@ -1,4 +1,4 @@
-package dev.snowmelt.spi;
+package dev.snowmelt.call;
 
 /** The log of one call. */
 public interface RunLog {

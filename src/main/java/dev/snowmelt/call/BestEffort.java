@@ -1,4 +1,4 @@
-package dev.snowmelt.spi;
+package dev.snowmelt.call;
 
 import com.google.errorprone.annotations.CanIgnoreReturnValue;
 import dev.snowmelt.error.ErrorInfo;
