@@ -94,8 +94,7 @@ record Apply(ActiveBatch active) {
   }
 
   private boolean changesRows(Unloaded unloaded) {
-    Scope scope = active.batch().scope();
-    return unloaded.rows() > 0 || scope instanceof Scope.Whole || scope instanceof Scope.Partitions;
+    return unloaded.rows() > 0 || (active.batch().full() && !active.batch().scope().nothing());
   }
 
   private Outcome send(

@@ -52,7 +52,7 @@ public final class BatchDriver {
     Batch batch = active.batch();
     TableReport report = new Commit(active, applied).store(calledAt, listedSnapshots);
     active.resetTimes();
-    if (!(batch.scope() instanceof Scope.Nothing)) {
+    if (!batch.scope().nothing()) {
       new Housekeeping(active.context()).discard(batch);
     }
     return report;

@@ -63,10 +63,10 @@ record Commit(ActiveBatch active, Apply.Applied applied) {
             batch.meetsFullCopyRequests() ? batch.plannedAt() : state.requestedCopyAt(),
             synced,
             null,
-            batch.scope() instanceof Scope.Whole ? null : state.needsFull(),
+            batch.scope().whole() ? null : state.needsFull(),
             TableState.Preparation.NONE,
             null,
-            batch.scope() instanceof Scope.Whole
+            batch.scope().whole()
                 ? state.verification().recopied()
                 : state.verification(),
             null));
@@ -118,7 +118,7 @@ record Commit(ActiveBatch active, Apply.Applied applied) {
 
   private SyncedTable.Contents contents(
       Batch batch, Optional<SyncedTable> before, Finishing.Finished finished) {
-    if (batch.scope() instanceof Scope.Nothing) {
+    if (batch.scope().nothing()) {
       return before.orElseThrow().contents();
     }
     WriteMode mode = batch.layout().writeMode();
@@ -128,19 +128,19 @@ record Commit(ActiveBatch active, Apply.Applied applied) {
           case REMOVED ->
               batch.full() || before.filter(synced -> synced.contents().pure()).isPresent();
           case KEPT -> batch.full();
-          case VERSIONED -> false;
+          case MARKED -> false;
         };
     long rows;
-    if (mode.versioned()) {
+    if (mode.mergesFullCopies()) {
       rows = applied.step().rowsBefore() + changed.inserted();
     } else if (batch.full()) {
-      rows = batch.scope().totals().map(Scope.Totals::rows).orElse(changed.inserted());
+      rows = batch.scope().totals() == null ? changed.inserted() : batch.scope().totals().rows();
     } else {
       rows = applied.step().rowsBefore() + changed.inserted() - changed.deleted();
     }
     // Another count than the job's means that somebody wrote beside it.
     SyncedTable.Fingerprinted stamp = finished.untouched();
-    boolean described = batch.scope().totals().isPresent() && stamp != null && stamp.rows() == rows;
+    boolean described = batch.scope().totals() != null && stamp != null && stamp.rows() == rows;
     return new SyncedTable.Contents(pure, rows, described ? stamp : null);
   }
 
@@ -148,7 +148,7 @@ record Commit(ActiveBatch active, Apply.Applied applied) {
     Tally.Rows rows = applied.tally().rows();
     boolean heavy = batch.stagesDeletes() && rows.touched() * 2 > applied.step().rowsBefore();
     return new SyncedTable.LastBatch(
-        batch.scope().fullCopy().orElse(null),
+        batch.scope().reason(),
         batch.plannedAt(),
         rows,
         Math.max(0, Duration.between(batch.plannedAt(), now).toMillis())
@@ -157,16 +157,7 @@ record Commit(ActiveBatch active, Apply.Applied applied) {
   }
 
   private static TableReport.@Nullable Partitions partitions(Scope scope) {
-    if (scope instanceof Scope.Partitions some) {
-      return new TableReport.Partitions(some.keys().size(), some.kept());
-    }
-    return scope
-        .totals()
-        .map(
-            all ->
-                scope instanceof Scope.Nothing
-                    ? new TableReport.Partitions(0, all.partitions())
-                    : new TableReport.Partitions(all.partitions(), 0))
-        .orElse(null);
+    if (scope.partial() != null) { return new TableReport.Partitions(scope.partial().keys().size(), scope.partial().kept()); }
+    return scope.totals() == null ? null : new TableReport.Partitions(scope.totals().partitions(), 0);
   }
 }

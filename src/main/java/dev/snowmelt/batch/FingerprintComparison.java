@@ -43,7 +43,7 @@ record FingerprintComparison(ActiveBatch active, Source.Session session) {
     // Read without a time, an idle table gives the same statement as last time, which Snowflake's
     // result cache answers. No increment ever starts at the watermark of a table in this mode.
     boolean idle =
-        batch.layout().writeMode() instanceof WriteMode.Replace
+        !batch.layout().writeMode().incremental()
             && synced != null
             && synced.watermark().unchangedAt(batch.end())
             && trusted().isPresent();
@@ -56,13 +56,13 @@ record FingerprintComparison(ActiveBatch active, Source.Session session) {
     return !active.context().transfer().tableConfigs().defaults().incremental()
         || !(source.tracking() && source.trackable(batch.layout()))
         || Set.of(FullCopyReason.TABLE_REPLACED, FullCopyReason.RETENTION_EXPIRED)
-            .contains(batch.scope().fullCopy().orElseThrow())
+            .contains(batch.scope().reason())
         || (synced != null && synced.contents().fingerprinted() != null);
   }
 
   /** Null unless single partitions can be replaced, and Snowflake can tell a row's partition. */
   private @Nullable Partitioning partitioning(Batch batch) {
-    if (!batch.end().exact() || batch.layout().writeMode().versioned()) {
+    if (!batch.end().exact() || batch.layout().writeMode().mergesFullCopies()) {
       return null;
     }
     Destination.Target target = active.target();
@@ -100,7 +100,7 @@ record FingerprintComparison(ActiveBatch active, Source.Session session) {
         new Fingerprints(
             batch.id(), Fingerprints.basis(batch.layout(), step.by()), hashes.partitions());
     var totals = new Scope.Totals(hashes.rows(), Math.max(1, taken.partitions().size()));
-    FullCopyReason reason = batch.scope().fullCopy().orElseThrow();
+    
     Optional<SyncedTable.Fingerprinted> trusted = trusted().filter(this::destinationUntouched);
     Optional<List<String>> differing =
         trusted
@@ -111,7 +111,7 @@ record FingerprintComparison(ActiveBatch active, Source.Session session) {
     if (differing.filter(List::isEmpty).isPresent() && (!readLater || stillIdle(batch))) {
       active.save(
           batch
-              .with(new Scope.Nothing(reason, totals, trusted.orElseThrow().modified()))
+              .with(batch.scope().compared(totals, new Scope.Partial(null, List.of(), totals.partitions(), trusted.orElseThrow().modified())))
               .at(new Step.Loading(Unloaded.NOTHING, 0)));
       return Optional.of(active.batch().step());
     }
@@ -126,15 +126,13 @@ record FingerprintComparison(ActiveBatch active, Source.Session session) {
     List<String> keys = differing.orElse(List.of());
     int kept = Sets.difference(taken.partitions().keySet(), Set.copyOf(keys)).size();
     Partitioning by = step.by();
-    Scope scope =
-        by != null
+    Scope.Partial partial = by != null
                 && !keys.isEmpty()
                 && kept > 0
                 && keys.size() <= MAX_REPLACED
                 && hashes.keyUnique()
-            ? new Scope.Partitions(reason, totals, by, keys, kept, trusted.orElseThrow().modified())
-            : new Scope.Whole(reason, totals);
-    active.save(batch.with(scope).at(new Step.Starting()));
+            ? new Scope.Partial(by, keys, kept, trusted.orElseThrow().modified())
+            : null; active.save(batch.with(batch.scope().compared(totals, partial)).at(new Step.Starting()));
     return Optional.empty();
   }
 
@@ -147,7 +145,7 @@ record FingerprintComparison(ActiveBatch active, Source.Session session) {
   /** Without Time Travel, the fingerprint and the unload may have seen two states of the object. */
   Step afterUnload(Unloaded unloaded) {
     Batch batch = active.batch();
-    return batch.scope().totals().isPresent() && !batch.end().exact()
+    return batch.scope().totals() != null && !batch.end().exact()
         ? new Step.Rechecking(send(null, true).query(), unloaded)
         : new Step.Loading(unloaded, 0);
   }
@@ -161,7 +159,7 @@ record FingerprintComparison(ActiveBatch active, Source.Session session) {
             .isEmpty()
         || after.rows() != step.unloaded().rows()) {
       active.save(
-          batch.with(new Scope.Whole(batch.scope().fullCopy().orElseThrow(), null)).at(loading));
+          batch.with(batch.scope().compared(null, null)).at(loading));
     }
     return loading;
   }

@@ -54,7 +54,7 @@ record Preparation(ActiveBatch active) {
       Destination.Target target = active.target();
       Optional<SyncedTable> synced =
           Admission.admit(active.context(), batch, active.state(), target);
-      if (!(batch.scope() instanceof Scope.Whole)) {
+      if (!batch.scope().whole()) {
         requireRowsStand(synced.orElseThrow(), target, unloaded);
       }
       if (!preserved && target.rows() > 0 && destroysRows(synced, target)) {
@@ -77,7 +77,8 @@ record Preparation(ActiveBatch active) {
   /** A batch that keeps rows needs the destination to be as the last batch left it. */
   private void requireRowsStand(SyncedTable synced, Destination.Target target, Unloaded unloaded) {
     Batch batch = active.batch();
-    if (batch.scope().requiredModified().filter(time -> time != target.modified()).isPresent()) {
+    Scope.Partial partial = batch.scope().partial();
+ if (partial != null && partial.modified() != target.modified()) {
       throw new RestartBatchException(
           "the destination was modified after its fingerprints were compared.");
     }
@@ -102,21 +103,21 @@ record Preparation(ActiveBatch active) {
   /** False only if the destination is provably nothing but a copy, or keeps its versions. */
   private boolean destroysRows(Optional<SyncedTable> synced, Destination.Target target) {
     Batch batch = active.batch();
-    if (!batch.full() || batch.scope() instanceof Scope.Nothing) {
+    if (!batch.full() || batch.scope().nothing()) {
       return false;
     }
     if (replacesLostIncrement(batch)) {
       return true;
     }
-    if (!(batch.scope() instanceof Scope.Whole)) {
+    if (!batch.scope().whole()) {
       return false;
     }
     boolean ours = target.table().map(DestinationTable::owner).equals(Optional.of(batch.owner()));
     Set<String> versions =
-        Set.of(WriteMode.History.VALID_FROM.text(), WriteMode.History.VALID_TO.text());
+        Set.of(WriteMode.VALID_FROM.text(), WriteMode.VALID_TO.text());
     // A batch that failed may have given these columns to a table that is in another mode.
-    if (batch.layout().writeMode().versioned()
-        && synced.map(stored -> stored.layout().writeMode().versioned()).orElse(true)
+    if (batch.layout().writeMode().mergesFullCopies()
+        && synced.map(stored -> stored.layout().writeMode().mergesFullCopies()).orElse(true)
         && ours
         && target.columnTypes().keySet().containsAll(versions)) {
       return false;
@@ -131,7 +132,7 @@ record Preparation(ActiveBatch active) {
     return !batch.layout().writeMode().appliesDeletes()
         && batch.end().exact()
         && Set.of(FullCopyReason.RETENTION_EXPIRED, FullCopyReason.CHANGE_HISTORY_GAP)
-            .contains(batch.scope().fullCopy().orElseThrow());
+            .contains(batch.scope().reason());
   }
 
   private Set<String> usersColumns(SyncedTable synced, Destination.Target target) {

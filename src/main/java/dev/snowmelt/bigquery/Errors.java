@@ -191,7 +191,7 @@ record Errors(String project, String identity) {
               "Two rows for %s have the same key %s, as BigQuery's types hold it; nothing was changed."
                   + " Remove the duplicate in Snowflake, mark a key that is unique, or use the write mode MIRROR."
                   + " If the row was put in the destination by hand, call once with \"full\": true.",
-              layout.destination(), layout.writeMode().key());
+              layout.destination(), layout.key());
       case DOES_NOT_FIT ->
           ErrorCode.VALUE_DOES_NOT_FIT.exception(
               "A value in the column %s (%s) of %s does not fit %s unchanged; nothing was changed. Give the"

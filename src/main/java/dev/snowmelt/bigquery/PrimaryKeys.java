@@ -28,7 +28,7 @@ final class PrimaryKeys {
   static List<String> of(Layout layout) {
     List<Column> key = layout.keyColumns();
     boolean holds =
-        layout.writeMode() instanceof WriteMode.Upsert
+        layout.writeMode().oneRowPerKey()
             && key.size() <= MAX_COLUMNS
             && key.stream()
                 .allMatch(
@@ -62,13 +62,13 @@ final class PrimaryKeys {
       return true;
     }
     WriteMode mode = layout.writeMode();
-    if (mode.versioned()) {
-      return declared.stream().noneMatch(WriteMode.History.VALID_FROM.text()::equalsIgnoreCase);
+    if (mode.mergesFullCopies()) {
+      return declared.stream().noneMatch(WriteMode.VALID_FROM.text()::equalsIgnoreCase);
     }
     // A user vouches only for rows like those over which the key was declared.
     return previous == null
         || (mode.oldRows() != WriteMode.OldRows.REMOVED
-            && mode.kind() != previous.writeMode().kind());
+            && mode != previous.writeMode());
   }
 
   /** These constraints with this primary key. */

@@ -212,9 +212,9 @@ public final class SchemaMigration {
 
   /** Whether the table holds versions that the layout goes on with. It is then never rebuilt. */
   boolean keepsVersions() {
-    return layout.writeMode().versioned()
-        && named(WriteMode.History.VALID_FROM).isPresent()
-        && named(WriteMode.History.VALID_TO).isPresent();
+    return layout.writeMode().mergesFullCopies()
+        && named(WriteMode.VALID_FROM).isPresent()
+        && named(WriteMode.VALID_TO).isPresent();
   }
 
   /** Earlier versions stay in their columns, so those can only be widened. */

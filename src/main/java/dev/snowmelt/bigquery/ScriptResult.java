@@ -110,7 +110,7 @@ final class ScriptResult {
   private Tally.Rows changed(long rows) {
     WriteMode mode = batch.layout().writeMode();
     Optional<JobList.Jobs> merge =
-        batch.stagesDeletes() || mode.versioned() ? last(Set.of("MERGE")) : Optional.empty();
+        batch.stagesDeletes() || mode.mergesFullCopies() ? last(Set.of("MERGE")) : Optional.empty();
     if (merge.isEmpty()) {
       return new Tally.Rows(rows, 0, 0);
     }

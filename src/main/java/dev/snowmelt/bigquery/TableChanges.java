@@ -85,7 +85,7 @@ record TableChanges(Jobs jobs, WorkDataset work, Batch batch, @Nullable Layout p
       return Optional.empty();
     }
     var migration = new SchemaMigration(live, batch.layout(), previous);
-    boolean replacesRows = batch.scope() instanceof Scope.Whole && !migration.keepsVersions();
+    boolean replacesRows = batch.scope().whole() && !migration.keepsVersions();
     List<Column> widened = replacesRows ? List.of() : migration.widened(batch.full());
     if (PrimaryKeys.mustGo(live, previous, batch.layout(), widened)) {
       api.patch(live, new Table().setTableConstraints(PrimaryKeys.without(live)));
@@ -117,7 +117,7 @@ record TableChanges(Jobs jobs, WorkDataset work, Batch batch, @Nullable Layout p
     }
     // Clustering that the user chose in BigQuery gives way only to the schema file.
     if (!batch.layout().clustering().isEmpty()
-        || (batch.scope() instanceof Scope.Whole && live.getClustering() == null)) {
+        || (batch.scope().whole() && live.getClustering() == null)) {
       clustering()
           .filter(wanted -> !wanted.equals(live.getClustering()))
           .ifPresent(changes::setClustering);

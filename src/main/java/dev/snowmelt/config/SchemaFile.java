@@ -88,7 +88,7 @@ final class SchemaFile {
         table.verbatim("schema").orElse(null),
         originalName(table),
         table.verbatim("name").orElse(null),
-        table.choice("writeMode", WriteMode.Kind.SETTINGS).orElse(null),
+        table.choice("writeMode", WriteMode.SETTINGS).orElse(null),
         columns,
         filter(table),
         table.has("where") && table.objects("where").isEmpty(),

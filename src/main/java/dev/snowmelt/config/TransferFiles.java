@@ -170,7 +170,7 @@ public final class TransferFiles {
     }
     return new TableConfig.Defaults(
         type == Ingestion.INCREMENTAL,
-        params.fields().choice(Param.WRITE_MODE.key(), WriteMode.Kind.SETTINGS).orElse(null),
+        params.fields().choice(Param.WRITE_MODE.key(), WriteMode.SETTINGS).orElse(null),
         params.choice(Param.TYPE_MAPPING, TypeMapping.class).orElseThrow(),
         params.flag(Param.CONVERT_NUMBER_TO_INT64),
         params.choice(Param.NAMING, Naming.class).orElseThrow(),

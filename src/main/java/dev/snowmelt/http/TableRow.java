@@ -51,11 +51,11 @@ record TableRow(TableStatus status, Instant now) implements TableList.Row {
   String writeMode() {
     return status.destination() == null
         ? ""
-        : Words.setting(requireNonNullElse(status.writeMode(), WriteMode.Kind.REPLACE));
+        : Words.setting(requireNonNullElse(status.writeMode(), WriteMode.REPLACE));
   }
 
   boolean appends() {
-    return status.writeMode() == WriteMode.Kind.APPEND;
+    return status.writeMode() != null && !status.writeMode().appliesDeletes();
   }
 
   String withheld() {

@@ -39,7 +39,7 @@ final class Words {
     if (value instanceof FullCopyReason reason) {
       return reason(reason);
     }
-    if (value instanceof WriteMode.Kind mode) {
+    if (value instanceof WriteMode mode) {
       return setting(mode) + ", which " + meaning(mode);
     }
     if (value == RunState.RUNNING) {
@@ -97,7 +97,7 @@ final class Words {
   }
 
   /** What a write mode does to the destination. */
-  private static String meaning(WriteMode.Kind mode) {
+  private static String meaning(WriteMode mode) {
     return switch (mode) {
       case APPEND -> "adds inserted rows only, and omits updates and deletes";
       case UPSERT -> "applies inserts, updates and deletes, by key";
@@ -108,8 +108,8 @@ final class Words {
   }
 
   /** A write mode by its setting. No setting says REPLACE: it is {@code ingestion_mode} FULL. */
-  static String setting(WriteMode.Kind mode) {
-    return mode == WriteMode.Kind.REPLACE ? "FULL" : mode.name();
+  static String setting(WriteMode mode) {
+    return mode.incremental() ? mode.name() : "FULL";
   }
 
   /** Why a table was copied in full. A stored report may have a reason that this release lacks. */

@@ -54,7 +54,7 @@ public final class Admission {
                         .table()
                         .filter(table -> table.holds(stored, dataset, name, batch.owner()))
                         .isPresent());
-    if (batch.scope() instanceof Scope.Whole) {
+    if (batch.scope().whole()) {
       target.checkReplaceable(batch, synced.orElse(null));
     } else if (synced.isEmpty()) {
       throw new RestartBatchException("the destination is no longer as the last batch left it.");
@@ -118,7 +118,7 @@ public final class Admission {
         changes.add("retyped " + column.name() + " from " + type + " to " + column.type());
       }
     }
-    if (!layout.writeMode().versioned()) {
+    if (!layout.writeMode().mergesFullCopies()) {
       types.keySet().forEach(name -> changes.add("dropped " + name));
     }
     return changes;

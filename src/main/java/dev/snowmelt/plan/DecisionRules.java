@@ -64,11 +64,11 @@ record DecisionRules(
         .map(why -> wholeCopy(why, differences))
         .orElse(
             new Decision.Work(
-                layout, new Scope.Changes(synced.watermark().instant()), differences));
+                layout, Scope.changesSince(synced.watermark().instant()), differences));
   }
 
   private Decision wholeCopy(FullCopyReason reason, List<String> differences) {
-    return new Decision.Work(layout, new Scope.Whole(reason, null), differences);
+    return new Decision.Work(layout, Scope.everyRow(reason), differences);
   }
 
   private boolean incremental() {

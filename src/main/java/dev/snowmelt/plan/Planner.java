@@ -94,7 +94,7 @@ public final class Planner {
   /** Takes the declared key as stored: it is read again when the table next changes. */
   private Optional<Decision> unchanged(
       TableState state, SyncedTable synced, List<SourceColumn> columns, boolean intact) {
-    Layout layout = layout(state, columns, synced.layout().writeMode().key());
+    Layout layout = layout(state, columns, synced.layout().key());
     return Optional.of(rules(state, layout, columns, intact).decide())
         .filter(Decision.Unchanged.class::isInstance)
         .filter(unchanged -> guard.check(state, layout, columns).isEmpty());
@@ -134,7 +134,7 @@ public final class Planner {
           layout(
               state,
               columns,
-              quiet && synced != null ? synced.layout().writeMode().key() : declaredKey(table));
+              quiet && synced != null ? synced.layout().key() : declaredKey(table));
     } catch (UnmappableException e) {
       return new Decision.Refused(ErrorInfo.of(e));
     }
@@ -148,7 +148,7 @@ public final class Planner {
   private boolean layoutChanged(SyncedTable synced, List<SourceColumn> columns) {
     TableId table = synced.watermark().source().id();
     return !synced.layout().fits(columns)
-        || synced.layout().writeMode().kind() != survey.config(table).writeMode();
+        || synced.layout().writeMode() != survey.config(table).writeMode();
   }
 
   private List<Identifier> declaredKey(TableId table) {
@@ -211,11 +211,7 @@ public final class Planner {
         && synced.layout().equals(work.layout())
         && !synced.watermark().provablyChangedAt(survey.watermark(state.table()))
         && destinations.listed(state.table()).isPresent()
-        && work.scope()
-            .fullCopy()
-            .filter(
-                Set.of(FullCopyReason.CONFIG_CHANGED, FullCopyReason.DESTINATION_CHANGED)::contains)
-            .isEmpty()
+        && work.scope().reason() != FullCopyReason.CONFIG_CHANGED && work.scope().reason() != FullCopyReason.DESTINATION_CHANGED
         && survey.currentAt(state).plus(halfPeriod.get()).isAfter(survey.calledAt());
   }
 
@@ -236,7 +232,7 @@ public final class Planner {
           layout(
               state.withSynced(null),
               batch.layout().allSources(),
-              batch.layout().writeMode().key());
+              batch.layout().key());
       return !wanted.reconfiguredSince(batch.layout())
           && batch.end().origin().equals(transfer.origin(table))
           && batch.locations().equals(destinations.locations(table));

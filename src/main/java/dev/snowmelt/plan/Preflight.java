@@ -47,7 +47,7 @@ public final class Preflight {
                 changes,
                 new Step.Starting());
     boolean exposed = workDataset(locations) == Destination.Access.SHARED;
-    if (destinations.listed(table).isEmpty() || !(work.scope() instanceof Scope.Whole || exposed)) {
+    if (destinations.listed(table).isEmpty() || !(work.scope().whole() || exposed)) {
       return batch.apply(work.schemaChanges());
     }
     Destination.Target target = destinations.target(table);

@@ -45,7 +45,7 @@ public record TableReport(
       @Nullable TableName destination,
       @Nullable Mode mode,
       @Nullable FullCopyReason reason,
-      WriteMode.@Nullable Kind writeMode,
+      @Nullable WriteMode writeMode,
       List<String> schemaChanges,
       Map<String, String> renamedColumns) {
     static Work of(
@@ -54,13 +54,13 @@ public record TableReport(
         @Nullable Mode mode,
         @Nullable FullCopyReason reason,
         List<String> changes) {
-      WriteMode.Kind kind = layout.writeMode().kind();
+      WriteMode kind = layout.writeMode();
       return new Work(
           dataset,
           layout.destination(),
           mode,
           reason,
-          kind == WriteMode.Kind.REPLACE ? null : kind,
+          kind.reported(),
           changes,
           layout.renamed());
     }
@@ -108,7 +108,7 @@ public record TableReport(
   }
 
   public static TableReport of(Batch batch, RunState state) {
-    FullCopyReason reason = batch.scope().fullCopy().orElse(null);
+    FullCopyReason reason = batch.scope().reason();
     return of(
         batch.table(),
         state,

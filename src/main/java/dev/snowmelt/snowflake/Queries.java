@@ -28,7 +28,7 @@ record Queries(Transfer transfer) {
   String unload(Batch batch, Reading reading) {
     Layout layout = batch.layout();
     String action = reading instanceof Reading.Sample ? Sample.ACTION : "METADATA$ACTION";
-    List<Identifier> key = batch.stagesDeletes() ? layout.writeMode().uniqueKey() : List.of();
+    List<Identifier> key = batch.stagesDeletes() ? layout.uniqueKey() : List.of();
     List<String> values = new ArrayList<>();
     if (batch.stagesDeletes()) {
       values.add(action + " AS \"op\"");
@@ -45,10 +45,10 @@ record Queries(Transfer transfer) {
         values.add(ParquetValue.losesNanoseconds(column) + " AS \"n" + i + "\"");
       }
     }
-    List<String> only =
-        batch.scope() instanceof Scope.Partitions some
+    Scope.Partial some = batch.scope().partial();
+ List<String> only = some != null
             ? List.of(
-                partitionKey(layout, some.by())
+                partitionKey(layout, requireNonNull(some.by()))
                     + " IN ("
                     + some.keys().stream().map(Sql::text).collect(joining(", "))
                     + ")")
@@ -88,7 +88,7 @@ record Queries(Transfer transfer) {
     // Replacing some partitions cannot show that a key is also in one that stays.
     boolean keyAcrossPartitions =
         by != null
-            && !layout.writeMode().uniqueKey().isEmpty()
+            && !layout.uniqueKey().isEmpty()
             && !layout.keyColumns().contains(layout.columnNamed(by.column()).orElseThrow());
     String copies =
         keyAcrossPartitions

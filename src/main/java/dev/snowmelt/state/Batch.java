@@ -50,17 +50,14 @@ public record Batch(
   }
 
   public boolean full() {
-    return scope.fullCopy().isPresent();
+    return scope.reason() != null;
   }
 
   /**
    * Whether it is a full copy that skips no row and accepts any column change, as a caller may ask.
    */
   public boolean meetsFullCopyRequests() {
-    return scope
-        .fullCopy()
-        .filter(Set.of(FullCopyReason.REQUESTED, FullCopyReason.FIRST_RUN)::contains)
-        .isPresent();
+    return scope.reason() == FullCopyReason.REQUESTED || scope.reason() == FullCopyReason.FIRST_RUN;
   }
 
   /** Whether each staged row says if it is an insert or a delete. */
@@ -94,15 +91,14 @@ public record Batch(
   }
 
   public Reading reading() {
-    if (scope instanceof Scope.Changes changes) {
-      return new Reading.Changes(table(), changes.from(), end.instant());
+    if (scope.from() != null) { return new Reading.Changes(table(), scope.from(), end.instant());
     }
     return end.exact() ? new Reading.At(table(), end.instant()) : new Reading.Current(table());
   }
 
   /** This full copy, read as the table is when the unload runs. Its watermark is then inexact. */
   public Batch withoutTimeTravel() {
-    var whole = new Scope.Whole(scope.fullCopy().orElseThrow(), null);
+    var whole = scope.compared(null, null);
     return new Batch(
         id,
         transfer,

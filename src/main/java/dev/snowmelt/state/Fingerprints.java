@@ -28,7 +28,7 @@ public record Fingerprints(String batch, String basis, Map<String, String> parti
     for (Column column : layout.destinationColumns()) {
       parts.add(column.definition() + " " + column.unloadedType().kind());
     }
-    parts.add(layout.writeMode().kind() + " " + layout.writeMode().uniqueKey());
+    parts.add(layout.writeMode() + " " + layout.uniqueKey());
     parts.add(by == null ? "" : by.column() + " " + by.unit());
     return Digest.of(String.join("\0", parts), 32);
   }

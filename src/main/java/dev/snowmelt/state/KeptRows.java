@@ -80,7 +80,7 @@ public record KeptRows(
   public KeptRows after(Layout earlier, Layout today) {
     boolean renamed = !earlier.destination().equals(today.destination());
     boolean rowsStay =
-        renamed || (earlier.writeMode().versioned() && today.writeMode().versioned());
+        renamed || (earlier.writeMode().mergesFullCopies() && today.writeMode().mergesFullCopies());
     return rowsStay
         ? writtenUnder(earlier, concat(snapshots, List.of(earlier.destination())), today)
         : existing(name -> !name.equals(today.destination()))

@@ -71,7 +71,7 @@ public record TableState(
    */
   public Optional<Instant> changesExpire() {
     return Optional.ofNullable(synced)
-        .filter(s -> s.layout().writeMode().kind() != WriteMode.Kind.REPLACE)
+        .filter(s -> s.layout().writeMode().incremental())
         .filter(
             s -> s.watermark().source().tracking() && s.watermark().source().trackable(s.layout()))
         .map(

@@ -15,6 +15,7 @@ import org.jspecify.annotations.Nullable;
 /**
  * How one Snowflake table is laid out in BigQuery.
  *
+ * @param key empty if the mode uses none, or the table has none
  * @param clustering what the schema file asks for; a table with a key otherwise clusters on that
  * @param syncedAt the column that holds the watermark of the batch that wrote the row
  * @param excluded source columns that never leave Snowflake
@@ -25,8 +26,7 @@ import org.jspecify.annotations.Nullable;
  */
 public record Layout(
     TableName destination,
-    WriteMode writeMode,
-    Projection projection,
+    WriteMode writeMode, List<Identifier> key, Projection projection,
     List<ColumnName> clustering,
     @Nullable Partitioning partitioning,
     @Nullable ColumnName syncedAt,
@@ -41,10 +41,7 @@ public record Layout(
 
   /** The columns that Snowmelt adds, which hold watermarks. */
   public List<Column> watermarkColumns() {
-    List<ColumnName> names = new ArrayList<>();
-    if (writeMode.versioned()) {
-      names.addAll(List.of(WriteMode.History.VALID_FROM, WriteMode.History.VALID_TO));
-    }
+    List<ColumnName> names = new ArrayList<>(writeMode.markColumns());
     Optional.ofNullable(syncedAt).ifPresent(names::add);
     return names.stream().map(Column::ofWatermarks).toList();
   }
@@ -58,8 +55,10 @@ public record Layout(
     return columns().stream().filter(column -> column.source().name().equals(source)).findFirst();
   }
 
-  public List<Column> keyColumns() {
-    return writeMode.key().stream().map(name -> column(name).orElseThrow()).toList();
+  /** The key that two of the source's rows may not share; empty if there is none. */
+  public List<Identifier> uniqueKey() { return writeMode.keyUse() == WriteMode.KeyUse.REQUIRED ? key : List.of(); }
+
+  public List<Column> keyColumns() { return key.stream().map(name -> column(name).orElseThrow()).toList();
   }
 
   /** The column of this name in BigQuery, which ignores case. */
@@ -160,11 +159,11 @@ public record Layout(
 
   /** Whether this layout differs from an earlier one in a way that the source does not explain. */
   public boolean reconfiguredSince(Layout earlier) {
-    List<Identifier> earlierKey = earlier.writeMode.uniqueKey();
+    List<Identifier> earlierKey = earlier.uniqueKey();
     boolean keyRemains = earlierKey.stream().allMatch(name -> column(name).isPresent());
     return !destination.equals(earlier.destination)
-        || writeMode.kind() != earlier.writeMode.kind()
-        || (keyRemains && !writeMode.uniqueKey().equals(earlierKey))
+        || writeMode != earlier.writeMode
+        || (keyRemains && !uniqueKey().equals(earlierKey))
         || !Objects.equals(syncedAt, earlier.syncedAt)
         || !Set.copyOf(projection.filter()).equals(Set.copyOf(earlier.projection.filter()))
         || earlier.columns().stream().anyMatch(column -> excludes(column.source().name()))

@@ -1,49 +1,30 @@
 package dev.snowmelt.table;
 
-import java.util.EnumSet;
+import org.jspecify.annotations.Nullable;
+import java.util.stream.Stream;
 import java.util.List;
-
 /**
- * How batches are written to a destination. Each mode has its statements in {@code
- * bigquery.sql.WriteSql}, which does not compile without them.
+ * How batches are written to a destination. Other code asks a mode what it needs and keeps, or
+ * switches over all modes, so a new one does not compile until each question has its answer.
  */
-public sealed interface WriteMode {
-  /** The modes by name, as settings and stored documents give them. */
-  enum Kind {
-    APPEND(KeyUse.NONE),
-    UPSERT(KeyUse.REQUIRED),
-    MIRROR(KeyUse.OPTIONAL),
-    HISTORY(KeyUse.REQUIRED),
-    /** No setting names it: it is what {@code ingestion_mode} FULL does. */
-    REPLACE(KeyUse.NONE);
+public enum WriteMode {
+  /** Inserted rows only; updates and deletes are ignored. */
+  APPEND(KeyUse.NONE, OldRows.KEPT),
+  /** Inserts, updates and deletes, by key. */
+  UPSERT(KeyUse.REQUIRED, OldRows.REMOVED),
+  /** An exact copy: by the key where that identifies the deleted rows, and else by whole rows. */
+  MIRROR(KeyUse.OPTIONAL, OldRows.REMOVED),
+  /** Every version of each key's row, with the watermarks between which it was current. */
+  HISTORY(KeyUse.REQUIRED, OldRows.MARKED),
+  /** Every batch is a full copy. No setting names it: it is what {@code ingestion_mode} FULL does. */
+  REPLACE(KeyUse.NONE, OldRows.REMOVED);
 
-    public static final List<Kind> SETTINGS =
-        List.copyOf(EnumSet.complementOf(EnumSet.of(REPLACE)));
-
-    private final KeyUse keyUse;
-
-    Kind(KeyUse keyUse) {
-      this.keyUse = keyUse;
-    }
-
-    public KeyUse keyUse() {
-      return keyUse;
-    }
-
-    /** The mode of a table that has this key. */
-    public WriteMode with(List<Identifier> key) {
-      return switch (this) {
-        case APPEND -> new Append();
-        case UPSERT -> new Upsert(key);
-        case MIRROR -> new Mirror(key);
-        case HISTORY -> new History(key);
-        case REPLACE -> new Replace();
-      };
-    }
-  }
+  public static final List<WriteMode> SETTINGS = Stream.of(values()).filter(WriteMode::incremental).toList();
+  public static final ColumnName VALID_FROM = new ColumnName("_valid_from");
+  public static final ColumnName VALID_TO = new ColumnName("_valid_to");
 
   /** What a mode asks of a table's key. */
-  enum KeyUse {
+  public enum KeyUse {
     NONE,
     /** A key makes the writing cheaper, and need not be unique. */
     OPTIONAL,
@@ -52,113 +33,57 @@ public sealed interface WriteMode {
   }
 
   /** What a destination keeps of rows that its source has updated or deleted. */
-  enum OldRows {
-    /** Nothing. The destination equals its source, and {@code verify} compares all rows. */
+  public enum OldRows {
+    /** Nothing. The destination equals its source. */
     REMOVED,
     /** They stay as they were, among the others, so {@code verify} cannot compare the table. */
     KEPT,
-    /**
-     * They stay as closed versions. A full copy is merged too, and {@code verify} compares the
-     * current versions.
-     */
-    VERSIONED
+    /** They stay, and a column tells them from the current rows, which equal the source. */
+    MARKED
   }
 
-  Kind kind();
+  private final KeyUse keyUse;
+  private final OldRows oldRows;
 
-  List<Identifier> key();
+  WriteMode(KeyUse keyUse, OldRows oldRows) {
+    this.keyUse = keyUse;
+    this.oldRows = oldRows;
+  }
 
-  OldRows oldRows();
+  public KeyUse keyUse() { return keyUse; }
+
+  public OldRows oldRows() { return oldRows; }
+
+  /** Whether it can apply the changes since a watermark. */
+  public boolean incremental() {
+    return switch (this) {
+      case APPEND, UPSERT, MIRROR, HISTORY -> true;
+      case REPLACE -> false;
+    };
+  }
 
   /** Whether an increment holds the source's deletes as well as its inserts. */
-  default boolean appliesDeletes() {
-    return oldRows() != OldRows.KEPT;
+  public boolean appliesDeletes() { return oldRows != OldRows.KEPT; }
+
+  /** Whether a full copy is merged with the destination's rows, where others replace them. */
+  public boolean mergesFullCopies() { return oldRows == OldRows.MARKED; }
+
+  /** Whether no two of the destination's rows share a key. */
+  public boolean oneRowPerKey() {
+    return switch (this) {
+      case UPSERT -> true;
+      case APPEND, MIRROR, HISTORY, REPLACE -> false;
+    };
   }
 
-  default boolean versioned() {
-    return oldRows() == OldRows.VERSIONED;
+  /** The columns that it adds, to tell old rows from current ones. */
+  public List<ColumnName> markColumns() {
+    return switch (this) {
+      case HISTORY -> List.of(VALID_FROM, VALID_TO);
+      case APPEND, UPSERT, MIRROR, REPLACE -> List.of();
+    };
   }
 
-  /** The key that two rows may not share; empty if there is none. */
-  default List<Identifier> uniqueKey() {
-    return kind().keyUse() == KeyUse.REQUIRED ? key() : List.of();
-  }
-
-  /** Every batch is a full copy. */
-  record Replace() implements WriteMode {
-    @Override
-    public Kind kind() {
-      return Kind.REPLACE;
-    }
-
-    @Override
-    public List<Identifier> key() {
-      return List.of();
-    }
-
-    @Override
-    public OldRows oldRows() {
-      return OldRows.REMOVED;
-    }
-  }
-
-  /** Inserted rows only; updates and deletes are ignored. */
-  record Append() implements WriteMode {
-    @Override
-    public Kind kind() {
-      return Kind.APPEND;
-    }
-
-    @Override
-    public List<Identifier> key() {
-      return List.of();
-    }
-
-    @Override
-    public OldRows oldRows() {
-      return OldRows.KEPT;
-    }
-  }
-
-  /** Inserts, updates and deletes, by key. */
-  record Upsert(List<Identifier> key) implements WriteMode {
-    @Override
-    public Kind kind() {
-      return Kind.UPSERT;
-    }
-
-    @Override
-    public OldRows oldRows() {
-      return OldRows.REMOVED;
-    }
-  }
-
-  /** An exact copy: by the key where that identifies the deleted rows, and else by whole rows. */
-  record Mirror(List<Identifier> key) implements WriteMode {
-    @Override
-    public Kind kind() {
-      return Kind.MIRROR;
-    }
-
-    @Override
-    public OldRows oldRows() {
-      return OldRows.REMOVED;
-    }
-  }
-
-  /** Every version of each key's row, with the watermarks between which it was current. */
-  record History(List<Identifier> key) implements WriteMode {
-    public static final ColumnName VALID_FROM = new ColumnName("_valid_from");
-    public static final ColumnName VALID_TO = new ColumnName("_valid_to");
-
-    @Override
-    public Kind kind() {
-      return Kind.HISTORY;
-    }
-
-    @Override
-    public OldRows oldRows() {
-      return OldRows.VERSIONED;
-    }
-  }
+  /** The mode as reports give it: none where every run replaces the rows. */
+  public @Nullable WriteMode reported() { return incremental() ? this : null; }
 }

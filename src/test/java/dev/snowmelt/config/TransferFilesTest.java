@@ -98,7 +98,7 @@ class TransferFilesTest {
                 false,
                 false),
             new Overlay(
-                null, "lineitem", null, WriteMode.Kind.MIRROR, List.of(), List.of(), false, false));
+                null, "lineitem", null, WriteMode.MIRROR, List.of(), List.of(), false, false));
   }
 
   @ParameterizedTest

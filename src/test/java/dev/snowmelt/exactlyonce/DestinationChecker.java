@@ -75,8 +75,8 @@ final class DestinationChecker {
     versions = new VersionChecker(() -> backend.snapshots(table));
   }
 
-  void expect(WriteMode.Kind mode) {
-    everAppending |= mode == WriteMode.Kind.APPEND;
+  void expect(WriteMode mode) {
+    everAppending |= mode == WriteMode.APPEND;
   }
 
   boolean editedByOthers() {
@@ -127,7 +127,7 @@ final class DestinationChecker {
             .map(TableState::batch)
             .filter(batch -> batch.step().inBigQuery());
     if (edit == Backend.DestinationEdit.UPDATE_KEY
-        && unaware.filter(batch -> batch.scope() instanceof Scope.Partitions).isPresent()) {
+        && unaware.filter(batch -> batch.scope().partial() != null && !batch.scope().nothing()).isPresent()) {
       return; // A documented limit: the row count cannot show an update to a kept partition.
     }
     backend.editDestination(table, edit, key);
@@ -170,7 +170,7 @@ final class DestinationChecker {
       return;
     }
     appended =
-        synced.layout().writeMode() instanceof WriteMode.Append
+        synced.layout().writeMode() == WriteMode.APPEND
             && synced.lastBatch().reason() == null;
     Watermark watermark = synced.watermark();
     int moment = model.momentAt(watermark.instant());
@@ -190,10 +190,10 @@ final class DestinationChecker {
   }
 
   /** Asserts that the destination is current. */
-  void requireCurrent(WriteMode.Kind mode) {
+  void requireCurrent(WriteMode mode) {
     assertThat(foreignEdit).as("a change by others that still stands").isNull();
     requireReached(model.latest());
-    if (mode != WriteMode.Kind.APPEND) {
+    if (mode != WriteMode.APPEND) {
       assertThat(heldVersions ? only(held, model.columnsAt(model.latest())) : held)
           .containsExactlyInAnyOrderElementsOf(model.rows());
     }

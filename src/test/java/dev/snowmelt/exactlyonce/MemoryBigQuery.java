@@ -166,7 +166,7 @@ final class MemoryBigQuery implements Destination {
     }
     Multiset<String> keys = HashMultiset.create(Lists.transform(held, Row::key));
     if (matching == Matching.PLAIN
-        && batch.layout().writeMode() instanceof WriteMode.Mirror
+        && batch.layout().writeMode() == WriteMode.MIRROR
         && work.deletes().stream().anyMatch(row -> keys.count(row.key()) > 1)) {
       return new Outcome.Declined();
     }
@@ -432,7 +432,7 @@ final class MemoryBigQuery implements Destination {
       }
       boolean keepsVersions =
           wanted.contains(Row.VALID_FROM) && seen.columns().contains(Row.VALID_FROM);
-      if (batch.scope() instanceof Scope.Whole
+      if (batch.scope().whole()
           && !keepsVersions
           && !wanted.containsAll(seen.columns())) {
         client.complete("build", batch.name(), () -> found(workTables.get(batch.name())));

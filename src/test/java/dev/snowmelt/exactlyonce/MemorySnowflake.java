@@ -175,7 +175,7 @@ final class MemorySnowflake implements Source {
     public String unload(Batch batch, Reading reading) {
       Predicate<Row> wanted =
           row ->
-              !(batch.scope() instanceof Scope.Partitions some) || some.keys().contains(row.day());
+              batch.scope().partial() == null || batch.scope().partial().keys().contains(row.day());
       return start(
           "SNOWFLAKE send unload",
           () -> {
@@ -204,7 +204,7 @@ final class MemorySnowflake implements Source {
     public String fingerprint(Layout layout, @Nullable Partitioning by, Reading reading) {
       String id = select("SNOWFLAKE send fingerprint", layout.columns(), reading);
       queries.get(id).byDay = by != null;
-      queries.get(id).keyed = !layout.writeMode().uniqueKey().isEmpty();
+      queries.get(id).keyed = !layout.uniqueKey().isEmpty();
       return id;
     }
 

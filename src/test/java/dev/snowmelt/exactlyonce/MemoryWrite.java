@@ -23,14 +23,15 @@ record MemoryWrite(List<Row> rows, Tally tally) {
   /** Throws what the job would fail with. */
   static MemoryWrite of(Batch batch, List<Row> before, StagedRows staged) {
     WriteMode mode = batch.layout().writeMode();
-    if (mode.versioned()) {
+    if (mode.mergesFullCopies()) {
       return versions(batch, before, staged);
     }
-    List<Row> rows = new ArrayList<>(batch.scope() instanceof Scope.Whole ? List.of() : before);
-    if (batch.scope() instanceof Scope.Partitions partitions) {
+    List<Row> rows = new ArrayList<>(batch.scope().whole() ? List.of() : before);
+    Scope.Partial partitions = batch.scope().partial();
+ if (partitions != null) {
       rows.removeIf(row -> partitions.keys().contains(row.day()));
     }
-    boolean keyed = !mode.uniqueKey().isEmpty();
+    boolean keyed = !batch.layout().uniqueKey().isEmpty();
     for (Row deleted : staged.deletes()) {
       if (keyed) {
         rows.removeIf(row -> row.key().equals(deleted.key()));

@@ -43,8 +43,8 @@ final class RandomHistory {
    */
   private static final int MOST_SHORT_CALLS = 20 * TABLES.size();
 
-  private static final List<WriteMode.Kind> MODES =
-      Stream.concat(Stream.of(WriteMode.Kind.APPEND), Stream.of(WriteMode.Kind.values())).toList();
+  private static final List<WriteMode> MODES =
+      Stream.concat(Stream.of(WriteMode.APPEND), Stream.of(WriteMode.values())).toList();
   private static final List<RandomSourceEdits.Kind> SOURCES =
       Stream.concat(
               Collections.nCopies(7, RandomSourceEdits.Kind.TRACKED).stream(),
@@ -331,7 +331,7 @@ final class RandomHistory {
     repeatShortCalls(transfer.call(Call.Action.RESUME));
     catchUp();
     ModelledTable damaged = any(transfer.tables());
-    if (transfer.settings().writeMode() != WriteMode.Kind.APPEND
+    if (transfer.settings().writeMode() != WriteMode.APPEND
         && damaged.checker().stored().orElseThrow().synced().watermark().exact()) {
       findDamage(damaged);
     }

@@ -39,37 +39,37 @@ import org.junit.jupiter.api.io.TempDir;
 class RequestSweepTest {
   /** The kinds of run. */
   private enum RunKind {
-    FULL(WriteMode.Kind.REPLACE, FullCopyReason.CONFIGURED, 30),
-    APPEND(WriteMode.Kind.APPEND, null, 30),
-    UPSERT(WriteMode.Kind.UPSERT, null, 30),
-    MIRROR(WriteMode.Kind.MIRROR, null, 30),
-    HISTORY(WriteMode.Kind.HISTORY, null, 30),
+    FULL(WriteMode.REPLACE, FullCopyReason.CONFIGURED, 30),
+    APPEND(WriteMode.APPEND, null, 30),
+    UPSERT(WriteMode.UPSERT, null, 30),
+    MIRROR(WriteMode.MIRROR, null, 30),
+    HISTORY(WriteMode.HISTORY, null, 30),
     /** An increment that adds a column in place. */
-    EVOLUTION(WriteMode.Kind.UPSERT, null, 30),
+    EVOLUTION(WriteMode.UPSERT, null, 30),
     /** An append table is kept as a snapshot, and rebuilt with fewer columns. */
-    RESET(WriteMode.Kind.APPEND, FullCopyReason.TABLE_REPLACED, 30),
+    RESET(WriteMode.APPEND, FullCopyReason.TABLE_REPLACED, 30),
     /** There is neither a state nor a destination. */
-    FIRST(WriteMode.Kind.APPEND, FullCopyReason.FIRST_RUN, 30),
+    FIRST(WriteMode.APPEND, FullCopyReason.FIRST_RUN, 30),
     /** The source is rebuilt with the same rows, so the copy is skipped. */
-    SAME_ROWS(WriteMode.Kind.MIRROR, FullCopyReason.TABLE_REPLACED, 20),
+    SAME_ROWS(WriteMode.MIRROR, FullCopyReason.TABLE_REPLACED, 20),
     /** The source is rebuilt with a change in one partition. */
-    ONE_PARTITION(WriteMode.Kind.UPSERT, FullCopyReason.TABLE_REPLACED, 30),
+    ONE_PARTITION(WriteMode.UPSERT, FullCopyReason.TABLE_REPLACED, 30),
     /** The source of a HISTORY table is rebuilt, and merged with the current versions. */
-    MERGED_COPY(WriteMode.Kind.HISTORY, FullCopyReason.TABLE_REPLACED, 30),
+    MERGED_COPY(WriteMode.HISTORY, FullCopyReason.TABLE_REPLACED, 30),
     /** A view is fingerprinted before and after its unload. */
-    VIEW(WriteMode.Kind.MIRROR, FullCopyReason.NOT_TRACKABLE, 30),
+    VIEW(WriteMode.MIRROR, FullCopyReason.NOT_TRACKABLE, 30),
     /** A request with an id asks for a full copy. */
-    REQUESTED(WriteMode.Kind.MIRROR, FullCopyReason.REQUESTED, 30),
+    REQUESTED(WriteMode.MIRROR, FullCopyReason.REQUESTED, 30),
     /** A resume ends an append whose call ran out of time. */
-    RESUME(WriteMode.Kind.APPEND, null, 15),
+    RESUME(WriteMode.APPEND, null, 15),
     /** A forget ends such an append, whose job has been sent. */
-    FORGET(WriteMode.Kind.APPEND, null, 4);
+    FORGET(WriteMode.APPEND, null, 4);
 
-    final WriteMode.Kind writeMode;
+    final WriteMode writeMode;
     final @Nullable FullCopyReason reason;
     final int fewestRequests;
 
-    RunKind(WriteMode.Kind writeMode, @Nullable FullCopyReason reason, int fewestRequests) {
+    RunKind(WriteMode writeMode, @Nullable FullCopyReason reason, int fewestRequests) {
       this.writeMode = writeMode;
       this.reason = reason;
       this.fewestRequests = fewestRequests;

@@ -379,7 +379,7 @@ class StoredFormatTest extends Scenario {
   /** A change would drop every user's unfinished batches at an upgrade. */
   @Test
   void theDigestOfAConfigurationNeverChanges() {
-    TransferSettings settings = TransferSettings.of(WriteMode.Kind.UPSERT).withPartitions();
+    TransferSettings settings = TransferSettings.of(WriteMode.UPSERT).withPartitions();
     Transfer transfer = new MemoryBackend(1).configure(settings).read("sales").orElseThrow();
 
     TableConfig table =

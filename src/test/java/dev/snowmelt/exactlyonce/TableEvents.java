@@ -41,9 +41,7 @@ final class TableEvents {
     lastBatchAt = tick.getAsInt();
     int begunAt = batchesBegunAt.computeIfAbsent(batch.id(), id -> lastBatchAt);
     if (batch.step() instanceof Step.Applying) {
-      batch
-          .scope()
-          .fullCopy()
+      Optional.ofNullable(batch.scope().reason())
           .ifPresent(reason -> applying.put(batch.plannedAt(), new FullCopy(begunAt, reason)));
     }
   }

@@ -17,12 +17,12 @@ import java.util.TreeMap;
  */
 record TransferSettings(
     List<String> tables,
-    WriteMode.Kind writeMode,
+    WriteMode writeMode,
     Transfer.OnSchemaChange onSchemaChange,
     int fileMb,
     boolean partitioned,
     boolean verifies) {
-  static TransferSettings of(WriteMode.Kind writeMode) {
+  static TransferSettings of(WriteMode writeMode) {
     return new TransferSettings(
         List.of("T"), writeMode, Transfer.OnSchemaChange.EVOLVE, 512, false, false);
   }
@@ -50,7 +50,7 @@ record TransferSettings(
     params.put("table_name_patterns", String.join(";", tables));
     params.put("on_schema_change", onSchemaChange.name());
     params.put("max_file_size_mb", fileMb);
-    if (writeMode == WriteMode.Kind.REPLACE) {
+    if (writeMode == WriteMode.REPLACE) {
       params.put("ingestion_mode", "FULL");
     } else {
       params.put("ingestion_mode", "INCREMENTAL");

@@ -28,7 +28,7 @@ final class VersionChecker {
   }
 
   void beforeApplying(Batch batch) {
-    otherModeApplied |= !batch.layout().writeMode().versioned();
+    otherModeApplied |= !batch.layout().writeMode().mergesFullCopies();
   }
 
   /** Takes these rows as they are, since somebody else has changed or dropped the table. */

@@ -1,5 +1,6 @@
 package dev.snowmelt.plan;
 
+import java.util.Objects;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 
@@ -114,7 +115,7 @@ class DecisionRulesTest {
 
     Decision decision = rules.decide();
     if (decision instanceof Decision.Work work) {
-      return work.scope().fullCopy().map(Enum::name).orElse("INCREMENTAL");
+      return Objects.toString(work.scope().reason(), "INCREMENTAL");
     }
     decision.failure().ifPresent(e -> assertThat(e.code()).isEqualTo(ErrorCode.SCHEMA_CHANGED));
     return decision instanceof Decision.Unchanged ? "UNCHANGED" : "refused";

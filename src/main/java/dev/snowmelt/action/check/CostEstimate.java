@@ -70,7 +70,7 @@ final class CostEstimate {
     var model =
         new CostModel(
             stored > 0 ? stored : requireNonNullElse(listed.bytes(), 0L) * ASSUMED_COMPRESSION,
-            layout.writeMode().kind(),
+            layout.writeMode(),
             (double) layout.keyColumns().size() / layout.columns().size(),
             partitionColumn.map(by -> partitions(source, layout, by)).orElse(Partitions.NONE),
             increments,
@@ -103,7 +103,7 @@ final class CostEstimate {
     if (!source.timeTravels()) {
       return Partitions.NONE;
     }
-    return layout.writeMode().uniqueKey().isEmpty() || layout.keyColumns().contains(by)
+    return layout.uniqueKey().isEmpty() || layout.keyColumns().contains(by)
         ? Partitions.KNOWN
         : Partitions.SEARCHED;
   }
@@ -111,12 +111,12 @@ final class CostEstimate {
   private static String method(CostModel model) {
     boolean whole =
         model.partitions() == Partitions.NONE
-            || (!model.increments() && model.mode() == WriteMode.Kind.HISTORY);
+            || (!model.increments() && model.mode().mergesFullCopies());
     String part = whole ? "all of it" : "the partitions that it touches";
     if (!model.increments()) {
       return "each change copies " + part;
     }
-    return model.mode() == WriteMode.Kind.APPEND
+    return !model.mode().appliesDeletes()
         ? "each change pays only for its new rows"
         : "each update pays for " + part;
   }
@@ -139,7 +139,7 @@ final class CostEstimate {
 
   private List<Remedy> otherRemedies(SourceTable source, Layout layout, CostModel model) {
     List<Remedy> remedies = new ArrayList<>();
-    if (model.mode() == WriteMode.Kind.MIRROR && layout.keyColumns().isEmpty()) {
+    if (model.mode().keyUse() == WriteMode.KeyUse.OPTIONAL && layout.keyColumns().isEmpty()) {
       remedies.add(
           new Remedy(
               "Declare its primary key in Snowflake, or mark one in the schema file",

@@ -12,7 +12,7 @@ import dev.snowmelt.table.WriteMode;
  */
 record CostModel(
     double bytes,
-    WriteMode.Kind mode,
+    WriteMode mode,
     double keyShare,
     Partitions partitions,
     boolean increments,
@@ -46,7 +46,7 @@ record CostModel(
   private double bytesPerRun() {
     double touched = partitions == Partitions.NONE ? bytes : bytes * TOUCHED_PERCENT / 100;
     if (!increments) {
-      return mode == WriteMode.Kind.HISTORY
+      return mode.mergesFullCopies()
           ? bytes * (STAGED_PER_STORED + 2)
           : touched * STAGED_PER_STORED;
     }

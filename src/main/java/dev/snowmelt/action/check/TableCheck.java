@@ -176,7 +176,7 @@ final class TableCheck {
   }
 
   private Optional<Finding> ignoredKey(TableId table) {
-    if (survey.config(table).writeMode() != WriteMode.Kind.APPEND
+    if (survey.config(table).writeMode().appliesDeletes()
         || !survey.table(table).orElseThrow().tokenTrusted()) {
       return Optional.empty();
     }
@@ -202,7 +202,7 @@ final class TableCheck {
               "CHANGES cannot serve views, shares, external or hybrid tables, tables refreshed in full or tables with geospatial columns, so it is copied in full.",
               null));
     }
-    if (survey.config(source.id()).writeMode() == WriteMode.Kind.APPEND
+    if (!survey.config(source.id()).writeMode().appliesDeletes()
         && !source.servesAppendOnly()) {
       return List.of(
           Finding.warning(

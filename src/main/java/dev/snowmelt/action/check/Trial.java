@@ -93,7 +93,7 @@ final class Trial {
   }
 
   private void onSample(Source.Session session) {
-    Layout upsert = sampleLayout(session, TypeMapping.NATIVE, WriteMode.Kind.UPSERT, true);
+    Layout upsert = sampleLayout(session, TypeMapping.NATIVE, WriteMode.UPSERT, true);
     if (!experiment(
         "Awkward values of each type arrive exactly, and both warehouses agree on their checksums",
         () -> copy(session, upsert))) {
@@ -107,14 +107,14 @@ final class Trial {
         () ->
             update(
                 session,
-                sampleLayout(session, TypeMapping.NATIVE, WriteMode.Kind.MIRROR, true),
+                sampleLayout(session, TypeMapping.NATIVE, WriteMode.MIRROR, true),
                 new Tally.Rows(2, 0, 2)));
     experiment(
         "A mirror recognises rows of every type by their content",
         () ->
             update(
                 session,
-                sampleLayout(session, TypeMapping.NATIVE, WriteMode.Kind.MIRROR, false),
+                sampleLayout(session, TypeMapping.NATIVE, WriteMode.MIRROR, false),
                 new Tally.Rows(2, 0, 2)));
     experiment(
         "An upsert refuses a row whose key the table already has",
@@ -127,8 +127,8 @@ final class Trial {
                 .preserve(batch(upsert, whole()), destination.with("new")));
     experiment(
         "A table can be rebuilt with other types, and stays this transfer's",
-        () -> copy(session, sampleLayout(session, TypeMapping.DTS, WriteMode.Kind.UPSERT, true)));
-    Layout history = sampleLayout(session, TypeMapping.DTS, WriteMode.Kind.HISTORY, true);
+        () -> copy(session, sampleLayout(session, TypeMapping.DTS, WriteMode.UPSERT, true)));
+    Layout history = sampleLayout(session, TypeMapping.DTS, WriteMode.HISTORY, true);
     experiment(
         "A history opens versions for new rows, and none for unchanged rows",
         () -> {
@@ -163,7 +163,7 @@ final class Trial {
         "Snowflake unloads the result of CHANGES, tried on an empty window of " + source.id(),
         () ->
             drive(
-                batch(survey.watermark(source.id()), layout, new Scope.Changes(survey.end())),
+                batch(survey.watermark(source.id()), layout, Scope.changesSince(survey.end())),
                 driver -> {
                   driver.unload(session);
                   require(
@@ -203,14 +203,14 @@ final class Trial {
 
   private void update(Source.Session session, Layout layout, Tally.Rows expected) {
     Tally.Rows rows =
-        transfer(session, batch(layout, new Scope.Changes(survey.end())), Reading.Sample.UPDATED)
+        transfer(session, batch(layout, Scope.changesSince(survey.end())), Reading.Sample.UPDATED)
             .rows();
     require(rows.equals(expected), "It reported " + rows + ".");
   }
 
   private void insertAgain(Source.Session session, Layout layout) {
     try {
-      transfer(session, batch(layout, new Scope.Changes(survey.end())), Reading.Sample.INSERTED);
+      transfer(session, batch(layout, Scope.changesSince(survey.end())), Reading.Sample.INSERTED);
     } catch (TransferException e) {
       if (e.code() == ErrorCode.DUPLICATE_KEY) {
         return;
@@ -255,7 +255,7 @@ final class Trial {
   }
 
   private Layout sampleLayout(
-      Source.Session session, TypeMapping mapping, WriteMode.Kind mode, boolean keyed) {
+      Source.Session session, TypeMapping mapping, WriteMode mode, boolean keyed) {
     List<SourceColumn> columns = session.sampleColumns();
     List<Overlay.Entry> partitioned =
         columns.stream()
@@ -284,7 +284,7 @@ final class Trial {
   }
 
   private static Scope whole() {
-    return new Scope.Whole(FullCopyReason.REQUESTED, null);
+    return Scope.everyRow(FullCopyReason.REQUESTED);
   }
 
   /** Each has a later watermark than the last, or the destination would not admit it. */

@@ -148,7 +148,7 @@ final class TableRun {
     TableState state = state();
     Batch batch = state.batch();
     FullCopyReason reason =
-        batch == null || batch.scope() instanceof Scope.Whole ? null : restart.fullCopy();
+        batch == null || batch.scope().whole() ? null : restart.fullCopy();
     if (decided && round.lastRound() && reason == null) {
       return fail(restart.error());
     }

@@ -33,7 +33,7 @@ public record TableStatus(
     Health health,
     @Nullable Mode mode,
     @Nullable FullCopyReason reason,
-    WriteMode.@Nullable Kind writeMode,
+    @Nullable WriteMode writeMode,
     List<String> withheld,
     @Nullable Instant watermark,
     @Nullable Long lagSeconds,

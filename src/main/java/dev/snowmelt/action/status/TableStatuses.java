@@ -121,14 +121,14 @@ final class TableStatuses {
     if (!transfer.includes(table)) {
       return Optional.empty();
     }
-    WriteMode.Kind kind = requireNonNull(staleness.configs().get(table)).writeMode();
+    WriteMode kind = requireNonNull(staleness.configs().get(table)).writeMode();
     return Optional.of(
         new TableReport.Work(
             names.dataset(table),
             names.name(table),
             null,
             null,
-            kind == WriteMode.Kind.REPLACE ? null : kind,
+            kind.reported(),
             List.of(),
             Map.of()));
   }

@@ -32,7 +32,7 @@ public record TransferSummary(
     String tablePatterns,
     @Nullable String project,
     String dataset,
-    WriteMode.Kind writeMode,
+    WriteMode writeMode,
     List<String> excludedColumns,
     List<String> hashedColumns,
     List<Entry> tables) {
@@ -46,7 +46,7 @@ public record TransferSummary(
   public record Entry(
       String table,
       @Nullable String name,
-      WriteMode.Kind writeMode,
+      WriteMode writeMode,
       List<String> where,
       boolean paused) {}
 

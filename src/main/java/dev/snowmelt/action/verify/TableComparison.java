@@ -101,7 +101,7 @@ public record TableComparison(
     Watermark now = survey.watermark(table);
     WriteMode mode = synced.layout().writeMode();
     String why = null;
-    if (!comparable(mode) || !comparable(survey.config(table).writeMode().with(List.of()))) {
+    if (!mode.appliesDeletes() || !survey.config(table).writeMode().appliesDeletes()) {
       why =
           "An APPEND table keeps rows that its source has updated or deleted, so it need not equal it.";
     } else if (state.batch() != null && state.batch().step() instanceof Step.Applying) {
@@ -117,13 +117,6 @@ public record TableComparison(
       why = "The watermark is older than the table's retention. Verify again after a run.";
     }
     return Optional.ofNullable(why);
-  }
-
-  private static boolean comparable(WriteMode mode) {
-    return switch (mode.oldRows()) {
-      case REMOVED, VERSIONED -> true;
-      case KEPT -> false;
-    };
   }
 
   /**

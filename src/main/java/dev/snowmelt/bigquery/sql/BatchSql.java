@@ -89,7 +89,7 @@ public final class BatchSql {
 
   /** Unlike a new table or a truncating job, DML keeps the table's policies and settings. */
   String replace() {
-    boolean unique = !batch.layout().writeMode().uniqueKey().isEmpty();
+    boolean unique = !batch.layout().uniqueKey().isEmpty();
     return census()
         + "BEGIN TRANSACTION;\n"
         + deleteReplaced()
@@ -99,9 +99,8 @@ public final class BatchSql {
   }
 
   private String deleteReplaced() {
-    String filter =
-        batch.scope() instanceof Scope.Partitions partitions
-            ? PartitionSql.among(this, partitions)
+    Scope.Partial partial = batch.scope().partial();
+ String filter = partial != null ? PartitionSql.among(this, partial)
             : target.everyRow();
     return filter == null
         ? "TRUNCATE TABLE " + target.name()
@@ -145,9 +144,9 @@ public final class BatchSql {
 
   /** The columns in which a row that is written gets the batch's watermark. */
   List<Column> stamped() {
-    boolean versioned = batch.layout().writeMode().versioned();
+    boolean versioned = batch.layout().writeMode().mergesFullCopies();
     return batch.layout().watermarkColumns().stream()
-        .filter(column -> !(versioned && column.name().equals(WriteMode.History.VALID_TO)))
+        .filter(column -> !(versioned && column.name().equals(WriteMode.VALID_TO)))
         .toList();
   }
 

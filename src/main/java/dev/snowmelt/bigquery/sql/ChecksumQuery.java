@@ -12,7 +12,7 @@ public final class ChecksumQuery {
   private ChecksumQuery() {}
 
   public static String sql(SqlTable table, WriteMode mode, List<Column> columns) {
-    String current = mode.versioned() ? "t." + WriteMode.History.VALID_TO.sql() + " IS NULL" : null;
+    String current = mode.mergesFullCopies() ? "t." + WriteMode.VALID_TO.sql() + " IS NULL" : null;
     List<String> values = new ArrayList<>();
     List<String> hashes = new ArrayList<>();
     List<String> row = new ArrayList<>();

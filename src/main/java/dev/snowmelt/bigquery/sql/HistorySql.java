@@ -17,8 +17,8 @@ import java.util.Set;
  * lacks.
  */
 record HistorySql() implements WriteSql {
-  private static final String FROM = "t." + WriteMode.History.VALID_FROM.sql();
-  private static final String TO = "t." + WriteMode.History.VALID_TO.sql();
+  private static final String FROM = "t." + WriteMode.VALID_FROM.sql();
+  private static final String TO = "t." + WriteMode.VALID_TO.sql();
 
   @Override
   public String fullCopy(BatchSql sql) {

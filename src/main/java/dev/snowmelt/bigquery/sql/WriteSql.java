@@ -13,7 +13,7 @@ import java.util.Set;
  */
 public sealed interface WriteSql permits AppendSql, UpsertSql, MirrorSql, HistorySql {
   static WriteSql of(WriteMode mode) {
-    return switch (mode.kind()) {
+    return switch (mode) {
       case APPEND, REPLACE -> new AppendSql();
       case UPSERT -> new UpsertSql();
       case MIRROR -> new MirrorSql();
@@ -40,7 +40,7 @@ public sealed interface WriteSql permits AppendSql, UpsertSql, MirrorSql, Histor
 
   /** BigQuery's names for the kinds of statement with which a batch's script can commit. */
   static Set<String> committingStatements(Batch batch) {
-    return batch.full() && !batch.layout().writeMode().versioned()
+    return batch.full() && !batch.layout().writeMode().mergesFullCopies()
         ? Set.of("COMMIT_TRANSACTION")
         : Set.of("INSERT", "MERGE");
   }

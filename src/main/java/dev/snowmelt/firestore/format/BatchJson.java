@@ -1,5 +1,6 @@
 package dev.snowmelt.firestore.format;
 
+import static dev.snowmelt.firestore.format.Values.ifSet;
 import static java.util.Objects.requireNonNull;
 
 import dev.snowmelt.config.GcsPath;
@@ -43,9 +44,7 @@ record BatchJson(
             at.kmsKey()),
         Values.WatermarkJson.of(batch.end()),
         LayoutJson.of(batch.layout()),
-        scope instanceof Scope.Changes changes ? changes.from() : null,
-        scope.fullCopy().map(FullCopyReason::name).orElse(null),
-        scope.totals().map(totals -> ComparedJson.of(totals, scope)).orElse(null),
+        scope.from(), ifSet(scope.reason(), FullCopyReason::name), ifSet(scope.totals(), totals -> ComparedJson.of(totals, scope.partial())),
         batch.schemaChanges(),
         StepJson.of(batch.step()));
   }
@@ -73,10 +72,10 @@ record BatchJson(
 
   private Scope scope() {
     if (reason == null) {
-      return new Scope.Changes(requireNonNull(from));
+      return Scope.changesSince(requireNonNull(from));
     }
     return compared == null
-        ? new Scope.Whole(FullCopyReason.valueOf(reason), null)
+        ? Scope.everyRow(FullCopyReason.valueOf(reason))
         : compared.read(FullCopyReason.valueOf(reason));
   }
 
@@ -99,32 +98,15 @@ record BatchJson(
       LayoutJson.@Nullable PartitioningJson by,
       List<String> keys,
       int kept) {
-    static ComparedJson of(Scope.Totals totals, Scope scope) {
-      return scope instanceof Scope.Partitions some
-          ? new ComparedJson(
-              totals.rows(),
-              totals.partitions(),
-              some.modified(),
-              LayoutJson.PartitioningJson.of(some.by()),
-              some.keys(),
-              some.kept())
-          : new ComparedJson(
-              totals.rows(),
-              totals.partitions(),
-              scope.requiredModified().orElse(null),
-              null,
-              List.of(),
-              0);
+    static ComparedJson of(Scope.Totals totals, Scope.@Nullable Partial some) {
+      return some == null
+          ? new ComparedJson(totals.rows(), totals.partitions(), null, null, List.of(), 0)
+          : new ComparedJson(totals.rows(), totals.partitions(), some.modified(), ifSet(some.by(), LayoutJson.PartitioningJson::of), some.keys(), some.by() == null ? 0 : some.kept());
     }
 
     Scope read(FullCopyReason reason) {
-      var totals = new Scope.Totals(rows, partitions);
-      if (modified == null) {
-        return new Scope.Whole(reason, totals);
-      }
-      return by == null
-          ? new Scope.Nothing(reason, totals, modified)
-          : new Scope.Partitions(reason, totals, by.read(), keys, kept, modified);
+      return new Scope(null, reason, new Scope.Totals(rows, partitions),
+          ifSet(modified, time -> new Scope.Partial(ifSet(by, LayoutJson.PartitioningJson::read), keys, by == null ? partitions : kept, time)));
     }
   }
 }

@@ -35,9 +35,9 @@ record LayoutJson(
   static LayoutJson of(Layout layout) {
     return new LayoutJson(
         layout.destination().text(),
-        layout.writeMode().kind().name(),
+        layout.writeMode().name(),
         each(layout.columns(), ColumnJson::of),
-        each(layout.writeMode().key(), Identifier::text),
+        each(layout.key(), Identifier::text),
         each(layout.projection().filter(), ConditionJson::of),
         each(layout.clustering(), ColumnName::text),
         ifSet(layout.partitioning(), PartitioningJson::of),
@@ -50,7 +50,7 @@ record LayoutJson(
   Layout read() {
     return new Layout(
         new TableName(destination),
-        WriteMode.Kind.valueOf(writeMode).with(each(key, Identifier::new)),
+        WriteMode.valueOf(writeMode), each(key, Identifier::new),
         new Projection(each(columns, ColumnJson::read), each(filter, ConditionJson::read)),
         each(clustering, ColumnName::new),
         ifSet(partitioning, PartitioningJson::read),

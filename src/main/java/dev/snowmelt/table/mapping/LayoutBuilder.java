@@ -76,12 +76,11 @@ final class LayoutBuilder {
 
   Layout build(TableName destination, List<Identifier> declaredKey) {
     Map<Identifier, Column> columns = columns();
-    WriteMode mode = config.writeMode().with(key(declaredKey));
+    List<Identifier> key = key(declaredKey);
     List<Condition> filter = filter();
     var layout =
         new Layout(
-            destination,
-            mode,
+            destination, config.writeMode(), config.writeMode().keyUse() == WriteMode.KeyUse.NONE ? List.of() : key,
             new Projection(List.copyOf(columns.values()), filter),
             clustering(columns),
             partitioning(columns),

@@ -25,7 +25,7 @@ public record Overlay(
     @Nullable String schema,
     String originalName,
     @Nullable String name,
-    WriteMode.@Nullable Kind writeMode,
+    @Nullable WriteMode writeMode,
     List<Entry> columns,
     List<Where> where,
     boolean everyRow,

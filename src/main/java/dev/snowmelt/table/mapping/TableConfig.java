@@ -28,7 +28,7 @@ public record TableConfig(
    */
   public record Defaults(
       boolean incremental,
-      WriteMode.@Nullable Kind writeMode,
+      @Nullable WriteMode writeMode,
       TypeMapping typeMapping,
       boolean integersAsInt64,
       Naming naming,
@@ -63,15 +63,15 @@ public record TableConfig(
   }
 
   /** Under {@code ingestion_mode} FULL only HISTORY has an effect, since it merges full copies. */
-  public WriteMode.Kind writeMode() {
-    WriteMode.Kind chosen =
+  public WriteMode writeMode() {
+    WriteMode chosen =
         overlay.writeMode() != null ? overlay.writeMode() : defaults.writeMode();
     if (chosen == null) {
-      chosen = marksKey() ? WriteMode.Kind.UPSERT : WriteMode.Kind.APPEND;
+      chosen = marksKey() ? WriteMode.UPSERT : WriteMode.APPEND;
     }
-    return defaults.incremental() || chosen.with(List.of()).versioned()
+    return defaults.incremental() || chosen.mergesFullCopies()
         ? chosen
-        : WriteMode.Kind.REPLACE;
+        : WriteMode.REPLACE;
   }
 
   public boolean usesDeclaredKey() {

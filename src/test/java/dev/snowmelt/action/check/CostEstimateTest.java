@@ -20,7 +20,7 @@ class CostEstimateTest extends Scenario {
   @Test
   void aMirrorOf100GibibytesEvery15Minutes() {
     var model =
-        new CostModel(100L << 30, WriteMode.Kind.MIRROR, 0, CostModel.Partitions.NONE, true, 2880);
+        new CostModel(100L << 30, WriteMode.MIRROR, 0, CostModel.Partitions.NONE, true, 2880);
     assertThat(model.dollars()).isCloseTo(3516, withinPercentage(0.1));
     assertThat(model.with(CostModel.Partitions.KNOWN).dollars())
         .isCloseTo(35.16, withinPercentage(0.1));

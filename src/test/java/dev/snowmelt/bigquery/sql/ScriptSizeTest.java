@@ -47,12 +47,12 @@ class ScriptSizeTest {
 
   @ParameterizedTest
   @EnumSource
-  void everyScriptOf2000ColumnsWithLongNamesFits(WriteMode.Kind mode) {
+  void everyScriptOf2000ColumnsWithLongNamesFits(WriteMode mode) {
     List<Column> columns = IntStream.range(0, 2000).mapToObj(ScriptSizeTest::column).toList();
     var layout =
         new Layout(
             new TableName("T"),
-            mode.with(List.of(columns.get(0).source().name())),
+            mode, mode.keyUse() == WriteMode.KeyUse.NONE ? List.of() : List.of(columns.get(0).source().name()),
             new Projection(columns, List.of()),
             List.of(),
             null,
@@ -63,7 +63,7 @@ class ScriptSizeTest {
     var target = new SqlTable("`project.dataset.T`", null, List.of(), Set.of(), null);
     for (Scope scope :
         List.of(
-            new Scope.Changes(Instant.EPOCH), new Scope.Whole(FullCopyReason.FIRST_RUN, null))) {
+            Scope.changesSince(Instant.EPOCH), Scope.everyRow(FullCopyReason.FIRST_RUN))) {
       for (Matching matching : Matching.values()) {
         var sql = new BatchSql(batch(layout, scope), "`project.dataset.work`", target, 1);
         assertThat(WriteSql.script(sql, matching).getBytes(UTF_8).length)
