@@ -1,5 +1,6 @@
 package dev.snowmelt.error;
 
+import com.fasterxml.jackson.annotation.JsonCreator;
 import com.google.errorprone.annotations.FormatMethod;
 import java.util.Locale;
 import org.apache.commons.lang3.EnumUtils;
@@ -47,7 +48,8 @@ public enum ErrorCode {
   }
 
   /** Reads a stored code. One that a later release added reads as INTERNAL. */
-  public static ErrorCode named(String name) {
+  @JsonCreator
+ public static ErrorCode named(String name) {
     return EnumUtils.getEnum(ErrorCode.class, name, INTERNAL);
   }
 

@@ -1,5 +1,6 @@
 package dev.snowmelt.exactlyonce;
 
+import dev.snowmelt.state.Step;
 import static java.util.stream.Collectors.joining;
 import static org.assertj.core.api.Assertions.assertThat;
 
@@ -63,19 +64,39 @@ class StoredFormatTest extends Scenario {
   private static final Path SAMPLES = Path.of("src/test/resources/state");
   private static final Set<String> JSON_FIELDS = Set.of("state", "summary", "report");
 
-  /** Where today's version has what an earlier one had at a path. The first match counts. */
+  /** Each turns the path of a value in an earlier version into its path in the next. */
   private static final Map<String, String> MOVED =
       ImmutableMap.<String, String>builder()
-          .put("/setback/problem", "/failure/error")
-          .put("/setback/paid", "/failure/billedAttempts")
-          .put("/setback/at", "/failure/at")
-          .put("/audit", "/verification")
-          .put("/copy/reason", "/copy/lastBatch/reason")
-          .put("/copy/heavyBatches", "/copy/lastBatch/heavyInARow")
-          .put("/copy/preservedAs", "/copy/snapshots/0")
-          .put("/pending", "/requests")
-          .put("/checkedAt", "/foundCurrent/usual")
-          .put("/checkedOtherwise", "/foundCurrent/exceptions")
+          // From version 1 to 2.
+          .put("^/setback/problem", "/failure/error")
+          .put("^/setback/paid", "/failure/billedAttempts")
+          .put("^/setback", "/failure")
+          .put("^/audit", "/verification")
+          .put("^/copy/reason", "/copy/lastBatch/reason")
+          .put("^/copy/heavyBatches", "/copy/lastBatch/heavyInARow")
+          .put("^/copy/preservedAs", "/copy/snapshots/0")
+          // From version 2 to 3.
+          .put("^/pending", "/requests")
+          .put("^/checkedAt", "/foundCurrent/usual")
+          .put("^/checkedOtherwise", "/foundCurrent/exceptions")
+          .put("^/table", "/table/name")
+          .put("^/schema", "/table/schema")
+          .put("^/addedColumns", "/preparation$0")
+          .put("^/preserved/snapshot", "/preserved/name")
+          .put("^/preserved", "/preparation/snapshot")
+          .put("^/copy/(pure|rows|fingerprinted)", "/copy/contents/$1")
+          .put("^/copy/(snapshots|laterRules|unprotected)", "/copy/kept/$1")
+          .put("^/copy", "/synced")
+          .put("^/batch/site", "/batch/locations")
+          .put("/(dataset|workDataset)$", "$0/id")
+          .put("/project$", "/dataset$0")
+          .put("(/watermark|/end)/source/(schema|name)", "$1/source/id/$2")
+          .put("/layout/(columns|filter)", "/layout/projection/$1")
+          .put("/step/queryId", "/step/query/id")
+          .put("/step/confirmed", "/step/query/confirmed")
+          .put("^/batch/(from|reason)", "/batch/scope/$1")
+          .put("/compared/(rows|partitions)", "/scope/totals/$1")
+          .put("/compared", "/scope/partial")
           .buildOrThrow();
 
   /**
@@ -84,7 +105,7 @@ class StoredFormatTest extends Scenario {
    */
   private static final Pattern NOT_KEPT =
       Pattern.compile(
-          ".*/(fingerprint|fullToNote)|/(absent|inherited|batchesLeft|needsFull|batch/fulfils).*");
+          ".*/(fingerprint|fullToNote|compared/kept)|/(absent|inherited|batchesLeft|needsFull|batch/fulfils).*");
 
   private final StateStore stateStore = stack.wiring().services().stateStore();
   private final String documents = new TransferResources(this).documents();
@@ -192,13 +213,9 @@ class StoredFormatTest extends Scenario {
         assertKept(path + "/" + i, old.get(i), state);
       }
     } else if (!NOT_KEPT.matcher(path).matches()) {
-      String moved =
-          MOVED.keySet().stream()
-              .filter(path::startsWith)
-              .findFirst()
-              .map(from -> MOVED.get(from) + path.substring(from.length()))
-              .orElse(path);
-      assertThat(state.at(moved)).as(path).isEqualTo(old);
+      String moved = path;
+      for (Map.Entry<String, String> move : MOVED.entrySet()) { moved = moved.replaceFirst(move.getKey(), move.getValue()); }
+assertThat(state.at(moved)).as(path).isEqualTo(old);
     }
   }
 
@@ -232,7 +249,7 @@ class StoredFormatTest extends Scenario {
     assertRewrittenAlike(samples);
     assertThat(samples.findValuesAsText("is"))
         .doesNotHaveDuplicates()
-        .hasSameSizeAs(formatClass("StepJson").getPermittedSubclasses());
+        .hasSameSizeAs(Stream.of(Step.class, Step.Querying.class).flatMap(type -> Stream.of(type.getPermittedSubclasses())).filter(Class::isRecord).toList());
   }
 
   @Test
@@ -278,18 +295,12 @@ class StoredFormatTest extends Scenario {
     Map<String, Boolean> present = new TreeMap<>();
     JsonNode others = samples("v3/transfer.json");
 
-    visit(formatClass("TableJson"), samples("v3/tables.json").findValues("state"), present);
+    visit(TableState.class, samples("v3/tables.json").findValues("state"), present);
     visit(TransferState.class, List.of(others.get("").get("state")), present);
-    visit(formatClass("StoredFormat$SummaryJson"), others.findValues("summary"), present);
-    visit(formatClass("StoredFormat$SummaryJson"), List.of(samples("verify-run.json")), present);
+    visit(RunSummary.class, others.findValues("summary"), present);
 
     assertThat(present).containsKey("Applying.jobId");
     assertThat(Maps.filterValues(present, found -> !found)).isEmpty();
-  }
-
-  private static Class<?> formatClass(String name) {
-    return Class.forName(
-        StoredFormat.class.getModule(), StoredFormat.class.getPackageName() + "." + name);
   }
 
   /** Notes, for each component of a record and of the records in it, whether a value has it. */
@@ -301,7 +312,7 @@ class StoredFormatTest extends Scenario {
           present);
     } else if (type instanceof Class<?> kind && kind.isSealed() && kind.isInterface()) {
       Stream.of(kind.getPermittedSubclasses()).forEach(one -> visit(one, values, present));
-    } else if (type instanceof Class<?> kind && kind.isRecord()) {
+    } else if (type instanceof Class<?> kind && kind.isRecord() && values.stream().anyMatch(JsonNode::isObject)) {
       for (RecordComponent component : kind.getRecordComponents()) {
         List<JsonNode> inner =
             values.stream()
@@ -319,7 +330,7 @@ class StoredFormatTest extends Scenario {
   void anUnknownFieldIsIgnored() throws IOException {
     JsonNode samples = samples("v3/tables.json");
     JsonNode extended = samples.deepCopy();
-    Stream.of("formatVersion", "table", "is", "origin", "destination", "kind")
+    Stream.of("formatVersion", "name", "is", "origin", "destination", "kind")
         .flatMap(name -> extended.findParents(name).stream())
         .forEach(parent -> ((ObjectNode) parent).put("addedLater", 1));
     extended
@@ -410,15 +421,15 @@ class StoredFormatTest extends Scenario {
             .filter(batch -> batch.at("/step/is").asText().equals("applying"))
             .findFirst()
             .orElseThrow());
-    ArrayNode columns = wide.withArray("/copy/layout/columns");
+    ArrayNode columns = wide.withArray("/synced/layout/projection/columns");
     while (columns.size() < 2000) {
       String text = name.get();
       String upper = text.toUpperCase(Locale.ROOT);
       ObjectNode column = columns.get(2).deepCopy();
       column.put("name", text).withObjectProperty("source").put("name", upper);
       columns.add(column);
-      wide.withArray("/addedColumns").add(text);
-      wide.withArray("/copy/described").add(Digest.of(text, 8));
+      wide.withArray("/preparation/addedColumns").add(text);
+      wide.withArray("/synced/described").add(Digest.of(text, 8));
       wide.withArray("/verification/pending/columns").add(upper);
       wide.withArray("/batch/schemaChanges").add("added " + upper + " TEXT(200)");
       wide.withObject("/batch/step/rebuilt/tally/lostNanoseconds").put(upper, 1);
@@ -426,7 +437,7 @@ class StoredFormatTest extends Scenario {
     while (wide.withArray("/batch/step/unloaded/files").size() < Unloaded.MAX_LISTED_FILES) {
       wide.withArray("/batch/step/unloaded/files").add(name.get());
     }
-    wide.withObject("/batch/layout").set("columns", columns);
+    wide.withObject("/batch/layout/projection").set("columns", columns);
     TableState table = StoredFormat.table(wide.toString(), 3, Instant.EPOCH);
 
     stateStore.save(id, List.of(new StateStore.Stored(table, null)));

@@ -80,25 +80,37 @@ class UpgradeTest extends Scenario {
     String path = sandbox.firestore().documents(resources.documents() + "/tables/").firstKey();
     var state =
         (ObjectNode) Json.parse((String) sandbox.firestore().get(path).orElseThrow().get("state"));
+    state.set("table", state.at("/table/name"));
+    ObjectNode copy = state.withObjectProperty("synced");
+    state.set("copy", copy);
     state.retain("table", "copy", "batch").put("absent", false).putObject("audit");
-    ObjectNode copy = state.withObjectProperty("copy");
     copy.set("reason", copy.at("/lastBatch/reason"));
-    copy.retain("watermark", "dataset", "layout", "created", "pure", "reason")
-        .put("heavyBatches", 0);
-    if (state.get("batch") instanceof ObjectNode batch) {
-      batch
-          .remove(List.of("configDigest", "plannedAt", "compared"))
-          .put("fingerprint", "00112233aabbccdd");
-      batch.withObjectProperty("step").remove("attempts");
-      if (step.equals("starting")) {
+    copy.set("pure", copy.at("/contents/pure"));
+    copy.set("dataset", copy.at("/dataset/id"));
+    copy.retain("watermark", "dataset", "layout", "created", "pure", "reason").put("heavyBatches", 0);
+if (state.get("batch") instanceof ObjectNode batch) {
+      ObjectNode site = batch.withObjectProperty("locations");
+      List.of("dataset", "workDataset").forEach(name -> site.set(name, site.get(name).get("id")));
+      batch.setAll(batch.withObjectProperty("scope").retain("from", "reason"));
+      batch.remove(List.of("configDigest", "plannedAt", "scope", "locations")).put("fingerprint", "00112233aabbccdd").set("site", site);
+      ObjectNode stored = batch.withObjectProperty("step");
+      if (stored.remove("query") instanceof ObjectNode query) {
+        stored.put("queryId", query.path("id").asText()).set("confirmed", query.get("confirmed"));
+      }
+      stored.remove("attempts");
+if (step.equals("starting")) {
         batch.putObject("step").put("is", step);
       }
       assertThat(batch.at("/step/is").asText()).isEqualTo(step);
     }
-    state.findParents("origin").forEach(watermark -> ((ObjectNode) watermark).remove("rows"));
+    for (JsonNode watermark : state.findParents("origin")) {
+      ((ObjectNode) watermark).remove("rows");
+      ObjectNode source = watermark.withObjectProperty("source");
+      source.set("name", source.remove("id").get("name"));
+    }
     for (JsonNode parent : state.findParents("destination")) {
       var layout = (ObjectNode) parent;
-      layout.remove("filter");
+      layout.set("columns", layout.remove("projection").get("columns"));
       if (layout.path("writeMode").asText().equals("REPLACE")) {
         layout.remove("writeMode");
       } else if (layout.path("writeMode").asText().equals("MIRROR")) {

@@ -1,5 +1,7 @@
 package dev.snowmelt.firestore.format;
 
+import org.apache.commons.lang3.StringUtils;
+import com.google.errorprone.annotations.CanIgnoreReturnValue;
 import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.node.ObjectNode;
 import java.time.Instant;
@@ -13,29 +15,78 @@ final class Format2 {
   private Format2() {}
 
   static ObjectNode table(ObjectNode state) {
-    // Version 2 marked the table itself. Now a full copy is owed while the last requested one is
-    // older than the time at which it was asked for, which by default is the epoch.
-    boolean requested = state.at("/needsFull/reason").asText().equals("REQUESTED");
-    state.put("requestedCopyAt", Instant.EPOCH.minusSeconds(requested ? 1 : 0).toString());
+    group(state, "table", "schema", "table>name");
+    group(state, "preparation", "addedColumns", "preserved>snapshot");
+    if (state.at("/preparation/snapshot") instanceof ObjectNode snapshot) {
+      snapshot.set("name", snapshot.get("snapshot"));
+    }
     state.put("createdAt", Instant.EPOCH.toString());
-    if (requested) {
-      state.remove("needsFull");
-      // A batch that was under way when the request came does not meet it.
-      if (state.get("batch") instanceof ObjectNode batch
-          && batch.has("reason")
-          && !batch.at("/fulfils/reason").asText().equals("REQUESTED")) {
-        batch.put("reason", "CONFIGURED");
-      }
+    requestedCopy(state);
+    if (state.get("copy") instanceof ObjectNode copy) {
+      state.set("synced", copy);
+      group(copy, "dataset", "project", "dataset>id");
+      group(copy, "contents", "pure", "rows", "fingerprinted");
+      group(copy, "kept", "snapshots", "laterRules", "unprotected");
+      sourceAndLayout(copy, "watermark");
+    }
+    if (state.get("batch") instanceof ObjectNode batch) {
+      batch(batch);
     }
     String explanation = state.at("/verification/last/explanation").asText();
     if (explanation.startsWith(COMPARISON_FAILED)) {
-      state
-          .withObjectProperty("verification")
-          .putObject("failure")
-          .put("code", "UNAVAILABLE")
-          .put("message", explanation.substring(COMPARISON_FAILED.length()));
+      state.withObjectProperty("verification").putObject("failure").put("code", "UNAVAILABLE").put("message", explanation.substring(COMPARISON_FAILED.length()));
     }
     return state;
+  }
+
+  /**
+   * Version 2 marked the table itself. Now a full copy is owed while the last requested one is older
+   * than the time at which it was asked for, which by default is the epoch.
+   */
+  private static void requestedCopy(ObjectNode state) {
+    JsonNode reason = state.path("needsFull").get("reason");
+    boolean requested = reason != null && reason.asText().equals("REQUESTED");
+    state.put("requestedCopyAt", Instant.EPOCH.minusSeconds(requested ? 1 : 0).toString());
+    state.set("needsFull", requested ? null : reason);
+    // A full copy that was already under way when the request came does not meet it.
+    if (requested
+        && state.get("batch") instanceof ObjectNode batch
+        && batch.has("reason")
+        && !batch.at("/fulfils/reason").asText().equals("REQUESTED")) {
+      batch.put("reason", "CONFIGURED");
+    }
+  }
+
+  private static void batch(ObjectNode batch) {
+    sourceAndLayout(batch, "end");
+    ObjectNode locations = batch.withObjectProperty("site");
+    batch.set("locations", locations);
+    group(locations, "dataset", "project", "dataset>id");
+    group(locations, "workDataset", "workDataset>id");
+    group(batch.withObjectProperty("step"), "query", "queryId>id", "confirmed");
+    ObjectNode scope = group(batch, "scope", "from", "reason");
+    if (batch.get("compared") instanceof ObjectNode compared) {
+      scope.set("totals", compared);
+      if (compared.has("modified")) {
+        scope.set("partial", compared.has("by") ? compared : compared.set("kept", compared.get("partitions")));
+      }
+    }
+  }
+
+  private static void sourceAndLayout(ObjectNode holder, String watermark) {
+    group(holder.withObjectProperty(watermark).withObjectProperty("source"), "id", "schema", "name");
+    group(holder.withObjectProperty("layout"), "projection", "columns", "filter");
+  }
+
+  /** Moves fields into a new object of this name. A field written {@code old>new} is renamed too. */
+  @CanIgnoreReturnValue
+  private static ObjectNode group(ObjectNode holder, String name, String... fields) {
+    ObjectNode group = holder.objectNode();
+    for (String field : fields) {
+      group.set(field.substring(field.indexOf('>') + 1), holder.remove(StringUtils.substringBefore(field, ">")));
+    }
+    holder.set(name, group);
+    return group;
   }
 
   static ObjectNode transfer(ObjectNode state, Function<String, Optional<String>> workDigests) {
@@ -47,10 +98,7 @@ final class Format2 {
           .put("workDigest", workDigests.apply(key).orElse(key));
     }
     state.set("requests", state.get("pending"));
-    state
-        .putObject("foundCurrent")
-        .put("usual", state.path("checkedAt").asText())
-        .set("exceptions", state.get("checkedOtherwise"));
+    group(state, "foundCurrent", "checkedAt>usual", "checkedOtherwise>exceptions");
     state.putObject("fullCopyAsked").put("usual", Instant.EPOCH.toString());
     return state;
   }

@@ -1,31 +1,35 @@
 package dev.snowmelt.firestore.format;
 
-import static dev.snowmelt.firestore.format.Values.ifSet;
-
-import com.fasterxml.jackson.annotation.JsonInclude;
-import com.fasterxml.jackson.annotation.JsonSetter;
-import com.fasterxml.jackson.annotation.Nulls;
-import com.fasterxml.jackson.core.JsonProcessingException;
-import com.fasterxml.jackson.databind.DeserializationFeature;
-import com.fasterxml.jackson.databind.ObjectMapper;
-import com.fasterxml.jackson.databind.SerializationFeature;
-import com.fasterxml.jackson.databind.json.JsonMapper;
 import com.fasterxml.jackson.databind.node.ObjectNode;
-import com.fasterxml.jackson.datatype.jsr310.JavaTimeModule;
-import dev.snowmelt.config.Call;
-import dev.snowmelt.report.RunState;
-import dev.snowmelt.report.RunSummary;
-import dev.snowmelt.report.StoredReport;
-import dev.snowmelt.state.Fingerprints;
+import java.util.Set;
 import dev.snowmelt.state.TableState;
+import com.fasterxml.jackson.datatype.jsr310.JavaTimeModule;
+import dev.snowmelt.state.Fingerprints;
+import dev.snowmelt.table.TableId;
+import com.fasterxml.jackson.databind.SerializationFeature;
+import dev.snowmelt.report.RunSummary;
+import java.time.Instant;
+import com.fasterxml.jackson.annotation.JsonValue;
+import dev.snowmelt.report.StoredReport;
+import java.util.List;
+import java.util.function.Consumer;
 import dev.snowmelt.state.TransferState;
 import java.io.IOException;
-import java.time.Instant;
-import java.util.List;
-import java.util.Map;
 import java.util.Optional;
+import dev.snowmelt.table.DatasetName;
+import java.util.Map;
+import com.fasterxml.jackson.databind.ObjectMapper;
+import com.fasterxml.jackson.core.JsonProcessingException;
+import dev.snowmelt.state.Step;
+import com.fasterxml.jackson.annotation.JsonInclude;
 import java.util.function.Function;
-import org.jspecify.annotations.Nullable;
+import com.fasterxml.jackson.annotation.JsonSetter;
+import com.fasterxml.jackson.annotation.Nulls;
+import com.fasterxml.jackson.annotation.JsonSubTypes;
+import com.fasterxml.jackson.annotation.JsonTypeInfo;
+import com.fasterxml.jackson.databind.DeserializationFeature;
+import com.fasterxml.jackson.databind.cfg.MutableConfigOverride;
+import com.fasterxml.jackson.databind.json.JsonMapper;
 
 /**
  * Turns what is stored into JSON text and back. A field that this release does not know is ignored.
@@ -34,126 +38,83 @@ public final class StoredFormat {
   /** Raise it, and migrate the older form, whenever a release could misread another's documents. */
   public static final long VERSION = 3;
 
+  private static final Consumer<MutableConfigOverride> EMPTY_IF_ABSENT =
+      type -> type.setSetterInfo(JsonSetter.Value.forValueNulls(Nulls.AS_EMPTY));
+
   private static final ObjectMapper JSON =
       JsonMapper.builder()
           .addModule(new JavaTimeModule())
           .disable(SerializationFeature.WRITE_DATES_AS_TIMESTAMPS)
           .disable(DeserializationFeature.FAIL_ON_UNKNOWN_PROPERTIES)
-          .defaultPropertyInclusion(
-              JsonInclude.Value.construct(JsonInclude.Include.NON_NULL, JsonInclude.Include.ALWAYS))
-          .withConfigOverride(
-              List.class,
-              list -> list.setSetterInfo(JsonSetter.Value.forValueNulls(Nulls.AS_EMPTY)))
-          .withConfigOverride(
-              Map.class, map -> map.setSetterInfo(JsonSetter.Value.forValueNulls(Nulls.AS_EMPTY)))
+          .defaultPropertyInclusion(JsonInclude.Value.construct(JsonInclude.Include.NON_NULL, JsonInclude.Include.ALWAYS))
+          .withConfigOverride(List.class, EMPTY_IF_ABSENT)
+          .withConfigOverride(Set.class, EMPTY_IF_ABSENT)
+          .withConfigOverride(Map.class, EMPTY_IF_ABSENT)
+          .addMixIn(TableId.class, InParts.class)
+          .addMixIn(DatasetName.class, InParts.class)
+          .addMixIn(Step.class, NamedStep.class)
           .build();
 
-  private record FingerprintsJson(String batch, String basis, Map<String, String> partitions) {}
+  /** Reports give these names as one text, which could not always be split again. */
+  private abstract static class InParts {
+    @JsonValue(false)
+    abstract String text();
 
-  private record SummaryJson(
-      String runId,
-      String action,
-      String state,
-      Instant startedAt,
-      long millis,
-      int tables,
-      int transferred,
-      int failed,
-      long rows,
-      long bytesUnloaded,
-      long bytesBilled,
-      Values.@Nullable ErrorJson error,
-      @Nullable Integer compared) {}
+    @JsonValue(false)
+    @Override
+    public abstract String toString();
+  }
+
+  @JsonTypeInfo(use = JsonTypeInfo.Id.NAME, property = "is")
+  @JsonSubTypes({
+    @JsonSubTypes.Type(value = Step.Starting.class, name = "starting"),
+    @JsonSubTypes.Type(value = Step.Fingerprinting.class, name = "fingerprinting"),
+    @JsonSubTypes.Type(value = Step.Unloading.class, name = "unloading"),
+    @JsonSubTypes.Type(value = Step.Rechecking.class, name = "rechecking"),
+    @JsonSubTypes.Type(value = Step.Loading.class, name = "loading"),
+    @JsonSubTypes.Type(value = Step.Applying.class, name = "applying")
+  })
+  private interface NamedStep {}
 
   private StoredFormat() {}
 
   public static void warmUp() {
-    JSON.readerFor(TableJson.class);
+    JSON.readerFor(TableState.class);
     JSON.readerFor(TransferState.class);
   }
 
-  public static String write(TableState state) {
-    return text(TableJson.of(state));
-  }
-
-  public static String write(TransferState state) {
-    return text(state);
-  }
-
-  public static String write(Fingerprints f) {
-    return text(new FingerprintsJson(f.batch(), f.basis(), f.partitions()));
-  }
-
-  public static String write(RunSummary s) {
-    return text(
-        new SummaryJson(
-            s.runId(),
-            s.action().name(),
-            s.state().name(),
-            s.startedAt(),
-            s.millis(),
-            s.tables(),
-            s.transferred(),
-            s.failed(),
-            s.rows(),
-            s.bytesUnloaded(),
-            s.bytesBilled(),
-            ifSet(s.error(), Values.ErrorJson::of),
-            s.compared()));
+  public static String write(Record stored) {
+    try {
+      return JSON.writeValueAsString(stored);
+    } catch (JsonProcessingException e) {
+      throw new IllegalStateException(e);
+    }
   }
 
   /** Reads a table's state, which was stored in this version at this time. */
   public static TableState table(String text, long version, Instant storedAt) throws IOException {
     if (version == VERSION) {
-      return JSON.readValue(text, TableJson.class).read();
+      return JSON.readValue(text, TableState.class);
     }
     ObjectNode older = JSON.readValue(text, ObjectNode.class);
-    return JSON.treeToValue(
-            Format2.table(version == 1 ? Format1.table(older, storedAt) : older), TableJson.class)
-        .read();
+    return JSON.treeToValue(Format2.table(version == 1 ? Format1.table(older, storedAt) : older), TableState.class);
   }
 
   /** {@code workDigests} looks up what format 2 stored apart, by a request's key. */
-  public static TransferState transfer(
-      String text, long version, Function<String, Optional<String>> workDigests)
-      throws IOException {
+  public static TransferState transfer(String text, long version, Function<String, Optional<String>> workDigests) throws IOException {
     ObjectNode state = JSON.readValue(text, ObjectNode.class);
-    return JSON.treeToValue(
-        version == VERSION ? state : Format2.transfer(state, workDigests), TransferState.class);
+    return JSON.treeToValue(version == VERSION ? state : Format2.transfer(state, workDigests), TransferState.class);
   }
 
   public static Fingerprints fingerprints(String text) throws IOException {
-    FingerprintsJson json = JSON.readValue(text, FingerprintsJson.class);
-    return new Fingerprints(json.batch(), json.basis(), json.partitions());
+    return JSON.readValue(text, Fingerprints.class);
   }
 
   public static RunSummary summary(String text) throws IOException {
-    SummaryJson s = JSON.readValue(text, SummaryJson.class);
-    return new RunSummary(
-        s.runId(),
-        Call.Action.valueOf(s.action()),
-        RunState.valueOf(s.state()),
-        s.startedAt(),
-        s.millis(),
-        s.tables(),
-        s.transferred(),
-        s.failed(),
-        s.rows(),
-        s.bytesUnloaded(),
-        s.bytesBilled(),
-        ifSet(s.error(), Values.ErrorJson::read),
-        s.compared());
+    return JSON.readValue(text, RunSummary.class);
   }
 
   public static StoredReport report(String text) throws IOException {
     return new StoredReport(JSON.readValue(text, ObjectNode.class));
-  }
-
-  private static String text(Object value) {
-    try {
-      return JSON.writeValueAsString(value);
-    } catch (JsonProcessingException e) {
-      throw new IllegalStateException(e);
-    }
   }
 }

@@ -1,6 +1,5 @@
 /**
- * The stored format: records whose components are the fields of the stored JSON, and the migration
- * from earlier versions. A field may be added; renaming or removing one takes a new version.
+ * The stored JSON, whose fields are the components of the records in {@code state}, and the migration from earlier versions. A component may be added; renaming or removing one takes a new version.
  */
 @NullMarked
 package dev.snowmelt.firestore.format;
