@@ -21,8 +21,9 @@
     <!-- Test JVMs are short-lived, and the optimising compiler would take a core from them. -->
     <argLine>-XX:TieredStopAtLevel=1 -XX:ReservedCodeCacheSize=200m -XX:+UseSerialGC -Xms512m
       -Djava.util.logging.manager=org.jboss.logmanager.LogManager</argLine>
+    <record-builder.version>47</record-builder.version>
     <surefire.version>3.5.4</surefire.version>
-    <errorprone>-Xplugin:ErrorProne -XepDisableWarningsInGeneratedCode</errorprone>
+    <errorprone>-Xplugin:ErrorProne -XepDisableWarningsInGeneratedCode -XepExcludedPaths:.*/generated-sources/.*</errorprone>
   </properties>
 
   <dependencyManagement>
@@ -207,6 +208,13 @@
       <artifactId>jspecify</artifactId>
       <version>1.0.0</version>
     </dependency>
+    <!-- Generates the records' with… methods. -->
+    <dependency>
+      <groupId>io.soabase.record-builder</groupId>
+      <artifactId>record-builder-core</artifactId>
+      <version>${record-builder.version}</version>
+      <scope>provided</scope>
+    </dependency>
 
     <!-- The sandbox -->
     <dependency>
@@ -284,6 +292,11 @@
           <parameters>true</parameters>
           <failOnWarning>true</failOnWarning>
           <annotationProcessorPaths>
+            <path>
+              <groupId>io.soabase.record-builder</groupId>
+              <artifactId>record-builder-processor</artifactId>
+              <version>${record-builder.version}</version>
+            </path>
             <path>
               <groupId>com.google.errorprone</groupId>
               <artifactId>error_prone_core</artifactId>
@@ -464,7 +477,13 @@
             <artifactId>maven-compiler-plugin</artifactId>
             <configuration combine.self="override">
               <parameters>true</parameters>
-              <proc>none</proc>
+              <annotationProcessorPaths>
+                <path>
+                  <groupId>io.soabase.record-builder</groupId>
+                  <artifactId>record-builder-processor</artifactId>
+                  <version>${record-builder.version}</version>
+                </path>
+              </annotationProcessorPaths>
             </configuration>
             <executions>
               <execution>
@@ -508,7 +527,13 @@
             <artifactId>maven-compiler-plugin</artifactId>
             <configuration combine.self="override">
               <parameters>true</parameters>
-              <proc>none</proc>
+              <annotationProcessorPaths>
+                <path>
+                  <groupId>io.soabase.record-builder</groupId>
+                  <artifactId>record-builder-processor</artifactId>
+                  <version>${record-builder.version}</version>
+                </path>
+              </annotationProcessorPaths>
             </configuration>
             <executions>
               <execution>

@@ -48,7 +48,7 @@ final class ActiveBatch {
   }
 
   void save(Step step) {
-    save(batch().at(step));
+    save(batch().withStep(step));
   }
 
   /** Reads the destination as it is now. */

@@ -76,7 +76,7 @@ record Apply(ActiveBatch active) {
         return new Applied(step, Tally.NOTHING, null, prepared.notes());
       }
       active.save(
-          active.state().withBatch(active.batch().at(step)).withPreparation(ready.preparation()));
+          active.state().withBatch(active.batch().withStep(step)).withPreparation(ready.preparation()));
       Destination.Matching chosen = matching;
       Outcome outcome = active.timed("apply", () -> send(prepared, step, chosen));
       if (outcome instanceof Outcome.Committed committed) {

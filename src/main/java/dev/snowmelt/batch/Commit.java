@@ -91,7 +91,7 @@ record Commit(ActiveBatch active, Apply.Applied applied) {
             tally.bytesBilled(),
             active.millis(),
             List.copyOf(notes));
-    return TableReport.of(batch, RunState.SUCCEEDED).at(batch.end().instant()).with(effects);
+    return TableReport.of(batch, RunState.SUCCEEDED).withWatermark(batch.end().instant()).withEffects(effects);
   }
 
   /**

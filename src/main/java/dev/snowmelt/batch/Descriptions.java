@@ -65,7 +65,7 @@ public record Descriptions(CallContext context, Survey survey, TableStates state
                 contents.rows(),
                 new SyncedTable.Fingerprinted(stamp.batch(), modified.get(), stamp.rows()));
       }
-      states.save(state.withSynced(synced.with(contents, comments.digests(synced.layout()))));
+      states.save(state.withSynced(synced.withContents(contents).withDescribed(comments.digests(synced.layout()))));
     }
   }
 }

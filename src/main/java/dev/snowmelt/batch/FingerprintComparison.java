@@ -111,8 +111,8 @@ record FingerprintComparison(ActiveBatch active, Source.Session session) {
     if (differing.filter(List::isEmpty).isPresent() && (!readLater || stillIdle(batch))) {
       active.save(
           batch
-              .with(batch.scope().compared(totals, new Scope.Partial(null, List.of(), totals.partitions(), trusted.orElseThrow().modified())))
-              .at(new Step.Loading(Unloaded.NOTHING, 0)));
+              .withScope(batch.scope().compared(totals, new Scope.Partial(null, List.of(), totals.partitions(), trusted.orElseThrow().modified())))
+              .withStep(new Step.Loading(Unloaded.NOTHING, 0)));
       return Optional.of(active.batch().step());
     }
     if (readLater) {
@@ -132,7 +132,7 @@ record FingerprintComparison(ActiveBatch active, Source.Session session) {
                 && keys.size() <= MAX_REPLACED
                 && hashes.keyUnique()
             ? new Scope.Partial(by, keys, kept, trusted.orElseThrow().modified())
-            : null; active.save(batch.with(batch.scope().compared(totals, partial)).at(new Step.Starting()));
+            : null; active.save(batch.withScope(batch.scope().compared(totals, partial)).withStep(new Step.Starting()));
     return Optional.empty();
   }
 
@@ -159,7 +159,7 @@ record FingerprintComparison(ActiveBatch active, Source.Session session) {
             .isEmpty()
         || after.rows() != step.unloaded().rows()) {
       active.save(
-          batch.with(batch.scope().compared(null, null)).at(loading));
+          batch.withScope(batch.scope().compared(null, null)).withStep(loading));
     }
     return loading;
   }

@@ -32,7 +32,7 @@ record Unload(ActiveBatch active, Source.Session session, Function<Batch, Readin
         throw e;
       }
       requireSameTable();
-      active.save(batch.withoutTimeTravel().at(new Step.Starting()));
+      active.save(batch.withoutTimeTravel().withStep(new Step.Starting()));
       runQueries();
     }
   }

@@ -1,5 +1,6 @@
 package dev.snowmelt.report;
 
+import io.soabase.recordbuilder.core.RecordBuilder;
 import com.fasterxml.jackson.annotation.JsonInclude;
 import dev.snowmelt.error.ErrorInfo;
 import java.util.ArrayList;
@@ -14,6 +15,7 @@ import org.jspecify.annotations.Nullable;
  * @param error what stopped the whole call
  * @param findings those of {@code check}
  */
+@RecordBuilder
 public record Report(
     String transfer,
     String runId,
@@ -22,7 +24,7 @@ public record Report(
     List<String> notes,
     @JsonInclude(JsonInclude.Include.ALWAYS) List<TableReport> tables,
     List<Finding> findings)
-    implements Reply {
+    implements Reply, ReportBuilder.With {
   /** A stored report of up to this many tables lists the unchanged ones too. */
   private static final int FEW_TABLES = 100;
 
@@ -54,15 +56,13 @@ public record Report(
   }
 
   public Report running() {
-    return new Report(transfer, runId, RunState.RUNNING, error, notes, tables, findings);
+    return withState(RunState.RUNNING);
   }
 
   public Report plusNote(String note) {
-    List<String> all = Stream.concat(notes.stream(), Stream.of(note)).toList();
-    return new Report(transfer, runId, state, error, all, tables, findings);
-  }
+    return withNotes(Stream.concat(notes.stream(), Stream.of(note)).toList()); }
 
-  /** The report with at most this many tables, failures first. Many unchanged ones are left out. */
+/** The report with at most this many tables, failures first. Many unchanged ones are left out. */
   public Report abridged(int most) {
     List<TableReport> kept =
         tables.stream()
@@ -75,12 +75,5 @@ public record Report(
             .sorted(Comparator.comparing(TableReport::state).reversed())
             .limit(most)
             .toList();
-    List<String> all = new ArrayList<>(notes);
-    if (kept.size() < tables.size()) {
-      all.add(
-          "This stored report leaves out %d tables, the unchanged ones first."
-              .formatted(tables.size() - kept.size()));
-    }
-    return new Report(transfer, runId, state, error, all, kept, findings);
-  }
+    return kept.size() == tables.size() ? withTables(kept) : withTables(kept).plusNote("This stored report leaves out %d tables, the unchanged ones first.".formatted(tables.size() - kept.size())); }
 }

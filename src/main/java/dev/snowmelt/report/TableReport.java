@@ -1,5 +1,6 @@
 package dev.snowmelt.report;
 
+import io.soabase.recordbuilder.core.RecordBuilder;
 import com.fasterxml.jackson.annotation.JsonUnwrapped;
 import dev.snowmelt.error.ErrorInfo;
 import dev.snowmelt.state.Batch;
@@ -25,6 +26,7 @@ import org.jspecify.annotations.Nullable;
  *
  * @param step how far its unfinished batch has come
  */
+@RecordBuilder
 public record TableReport(
     TableId table,
     RunState state,
@@ -33,7 +35,7 @@ public record TableReport(
     @Nullable String step,
     @JsonUnwrapped @Nullable Effects effects,
     VerificationState.@Nullable Result verification,
-    @Nullable ErrorInfo error) {
+    @Nullable ErrorInfo error) implements TableReportBuilder.With {
   /**
    * What is to be done to the table.
    *
@@ -127,8 +129,8 @@ public record TableReport(
     if (batch == null) {
       return synced == null ? of(stored.table(), state, null) : of(synced, state, null, null);
     }
-    TableReport report = of(batch, state).withStep(batch);
-    return synced == null ? report : report.at(synced.watermark().instant());
+    TableReport report = of(batch, state).atStepOf(batch);
+    return synced == null ? report : report.withWatermark(synced.watermark().instant());
   }
 
   private static TableReport of(
@@ -137,7 +139,7 @@ public record TableReport(
             synced.watermark().source().id(),
             state,
             Work.of(synced.dataset(), synced.layout(), mode, reason, List.of()))
-        .at(synced.watermark().instant());
+        .withWatermark(synced.watermark().instant());
   }
 
   /**
@@ -160,41 +162,16 @@ public record TableReport(
   }
 
   public static TableReport failed(TableState stored, ErrorInfo error) {
-    return of(stored, RunState.FAILED).with(error);
+    return of(stored, RunState.FAILED).withError(error);
   }
 
   public @Nullable Mode mode() {
     return work == null ? null : work.mode();
   }
 
-  public TableReport at(Instant instant) {
-    return new TableReport(table, state, work, instant, step, effects, verification, error);
-  }
+  public TableReport atStepOf(@Nullable Batch batch) { return withStep(batch == null ? null : batch.step().label()); }
 
-  public TableReport withStep(@Nullable Batch batch) {
-    return new TableReport(
-        table,
-        state,
-        work,
-        watermark,
-        batch == null ? null : batch.step().label(),
-        effects,
-        verification,
-        error);
-  }
-
-  public TableReport with(Effects done) {
-    return new TableReport(table, state, work, watermark, step, done, verification, error);
-  }
-
-  public TableReport with(VerificationState.Result result) {
-    return new TableReport(table, state, work, watermark, step, effects, result, error);
-  }
-
-  public TableReport with(ErrorInfo failure) {
-    return new TableReport(
-        table, RunState.FAILED, work, watermark, step, effects, verification, failure);
-  }
+  public TableReport failing(ErrorInfo cause) { return withState(RunState.FAILED).withError(cause); }
 
   /** This entry followed by a later one of the same call. */
   public TableReport then(TableReport later) {

@@ -1,5 +1,6 @@
 package dev.snowmelt.state;
 
+import io.soabase.recordbuilder.core.RecordBuilder;
 import dev.snowmelt.config.GcsPath;
 import dev.snowmelt.table.FullCopyReason;
 import dev.snowmelt.table.Layout;
@@ -19,6 +20,7 @@ import org.jspecify.annotations.Nullable;
  * @param plannedAt when the call that planned it began, by the state store's clock
  * @param end the next watermark, with what the survey knew of the source then
  */
+@RecordBuilder
 public record Batch(
     String id,
     String transfer,
@@ -29,7 +31,7 @@ public record Batch(
     Layout layout,
     Scope scope,
     List<String> schemaChanges,
-    Step step) {
+    Step step) implements BatchBuilder.With {
   public static final Pattern ID = Pattern.compile("[0-9a-f]{32}");
 
   public static String newId() {
@@ -97,37 +99,5 @@ public record Batch(
   }
 
   /** This full copy, read as the table is when the unload runs. Its watermark is then inexact. */
-  public Batch withoutTimeTravel() {
-    var whole = scope.compared(null, null);
-    return new Batch(
-        id,
-        transfer,
-        configDigest,
-        plannedAt,
-        locations,
-        end.withoutTimeTravel(),
-        layout,
-        whole,
-        schemaChanges,
-        step);
-  }
-
-  public Batch with(Scope newScope) {
-    return new Batch(
-        id,
-        transfer,
-        configDigest,
-        plannedAt,
-        locations,
-        end,
-        layout,
-        newScope,
-        schemaChanges,
-        step);
-  }
-
-  public Batch at(Step next) {
-    return new Batch(
-        id, transfer, configDigest, plannedAt, locations, end, layout, scope, schemaChanges, next);
-  }
+  public Batch withoutTimeTravel() { return withEnd(end.withoutTimeTravel()).withScope(scope.compared(null, null)); }
 }

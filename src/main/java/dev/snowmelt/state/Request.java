@@ -1,5 +1,6 @@
 package dev.snowmelt.state;
 
+import io.soabase.recordbuilder.core.RecordBuilder;
 import dev.snowmelt.config.Call;
 import dev.snowmelt.table.Digest;
 import java.time.Instant;
@@ -15,6 +16,7 @@ import org.jspecify.annotations.Nullable;
  * @param since when it was first asked for, by the state store's clock
  * @param openedBy the run id of the only call that has asked for it; null once another call has
  */
+@RecordBuilder
 public record Request(
     String key,
     String workDigest,
@@ -23,7 +25,7 @@ public record Request(
     boolean full,
     boolean repair,
     Instant since,
-    @Nullable String openedBy) {
+    @Nullable String openedBy) implements RequestBuilder.With {
 
   public static Request of(Call call, String runId, Instant since) {
     String key =
@@ -50,12 +52,12 @@ public record Request(
 
   /** After another call has asked for it too, so that a refusal of the first cannot withdraw it. */
   public Request repeated() {
-    return new Request(key, workDigest, action, tables, full, repair, since, null);
+    return withOpenedBy(null);
   }
 
   /** For a request that format 2 ended with no outcome: it is opened again only to get one. */
   public Request alreadyServedSince(Instant askedAt) {
-    return new Request(key, workDigest, action, tables, false, repair, askedAt, null);
+    return withFull(false).withSince(askedAt).repeated();
   }
 
   /** Whether the two are one request, read at different times. */

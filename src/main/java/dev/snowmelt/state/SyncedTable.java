@@ -1,5 +1,6 @@
 package dev.snowmelt.state;
 
+import io.soabase.recordbuilder.core.RecordBuilder;
 import dev.snowmelt.table.DatasetName;
 import dev.snowmelt.table.FullCopyReason;
 import dev.snowmelt.table.Layout;
@@ -15,6 +16,7 @@ import org.jspecify.annotations.Nullable;
  * @param created the destination's creation time
  * @param described digests of the descriptions that were taken from Snowflake's comments
  */
+@RecordBuilder
 public record SyncedTable(
     Watermark watermark,
     Instant checkedAt,
@@ -24,7 +26,7 @@ public record SyncedTable(
     Contents contents,
     LastBatch lastBatch,
     KeptRows kept,
-    Set<String> described) {
+    Set<String> described) implements SyncedTableBuilder.With {
   /**
    * What is known of the rows.
    *
@@ -58,22 +60,4 @@ public record SyncedTable(
     return dataset.equals(inDataset) && layout.destination().equals(name) && created == createdAt;
   }
 
-  public SyncedTable with(
-      Watermark newWatermark, Instant newCheckedAt, Layout newLayout, KeptRows newKept) {
-    return new SyncedTable(
-        newWatermark,
-        newCheckedAt,
-        dataset,
-        newLayout,
-        created,
-        contents,
-        lastBatch,
-        newKept,
-        described);
   }
-
-  public SyncedTable with(Contents newContents, Set<String> newDescribed) {
-    return new SyncedTable(
-        watermark, checkedAt, dataset, layout, created, newContents, lastBatch, kept, newDescribed);
-  }
-}

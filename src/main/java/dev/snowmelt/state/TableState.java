@@ -1,5 +1,6 @@
 package dev.snowmelt.state;
 
+import io.soabase.recordbuilder.core.RecordBuilder;
 import dev.snowmelt.table.FullCopyReason;
 import dev.snowmelt.table.TableId;
 import dev.snowmelt.table.TableName;
@@ -19,6 +20,7 @@ import org.jspecify.annotations.Nullable;
  * @param synced null until a batch has committed
  * @param absence null while the table is in the source and the patterns
  */
+@RecordBuilder
 public record TableState(
     TableId table,
     @Nullable Instant createdAt,
@@ -29,7 +31,7 @@ public record TableState(
     Preparation preparation,
     @Nullable LastFailure failure,
     VerificationState verification,
-    @Nullable Absence absence) {
+    @Nullable Absence absence) implements TableStateBuilder.With {
   /**
    * What batches that have not committed did to the destination.
    *
@@ -91,115 +93,4 @@ public record TableState(
     return batch == null && failure != null && !failure.at().isBefore(time);
   }
 
-  public TableState withCreatedAt(Instant value) {
-    return new TableState(
-        table,
-        value,
-        requestedCopyAt,
-        synced,
-        batch,
-        needsFull,
-        preparation,
-        failure,
-        verification,
-        absence);
   }
-
-  public TableState withSynced(@Nullable SyncedTable value) {
-    return new TableState(
-        table,
-        createdAt,
-        requestedCopyAt,
-        value,
-        batch,
-        needsFull,
-        preparation,
-        failure,
-        verification,
-        absence);
-  }
-
-  public TableState withBatch(@Nullable Batch value) {
-    return new TableState(
-        table,
-        createdAt,
-        requestedCopyAt,
-        synced,
-        value,
-        needsFull,
-        preparation,
-        failure,
-        verification,
-        absence);
-  }
-
-  public TableState withNeedsFull(@Nullable FullCopyReason value) {
-    return new TableState(
-        table,
-        createdAt,
-        requestedCopyAt,
-        synced,
-        batch,
-        value,
-        preparation,
-        failure,
-        verification,
-        absence);
-  }
-
-  public TableState withPreparation(Preparation value) {
-    return new TableState(
-        table,
-        createdAt,
-        requestedCopyAt,
-        synced,
-        batch,
-        needsFull,
-        value,
-        failure,
-        verification,
-        absence);
-  }
-
-  public TableState withFailure(@Nullable LastFailure value) {
-    return new TableState(
-        table,
-        createdAt,
-        requestedCopyAt,
-        synced,
-        batch,
-        needsFull,
-        preparation,
-        value,
-        verification,
-        absence);
-  }
-
-  public TableState withVerification(VerificationState value) {
-    return new TableState(
-        table,
-        createdAt,
-        requestedCopyAt,
-        synced,
-        batch,
-        needsFull,
-        preparation,
-        failure,
-        value,
-        absence);
-  }
-
-  public TableState withAbsence(@Nullable Absence value) {
-    return new TableState(
-        table,
-        createdAt,
-        requestedCopyAt,
-        synced,
-        batch,
-        needsFull,
-        preparation,
-        failure,
-        verification,
-        value);
-  }
-}

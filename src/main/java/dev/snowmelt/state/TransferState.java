@@ -1,5 +1,6 @@
 package dev.snowmelt.state;
 
+import io.soabase.recordbuilder.core.RecordBuilder;
 import com.google.common.collect.Comparators;
 import java.time.Duration;
 import java.time.Instant;
@@ -19,6 +20,7 @@ import java.util.stream.Stream;
  * @param fullCopyAsked when a request that has ended last asked for a full copy of each table
  * @param usage by day in UTC, oldest first
  */
+@RecordBuilder
 public record TransferState(
     Instant createdAt,
     List<ActiveCall> calls,
@@ -26,7 +28,7 @@ public record TransferState(
     TableTimes foundCurrent,
     TableTimes fullCopyAsked,
     Instant sweptAt,
-    List<DailyUsage> usage) {
+    List<DailyUsage> usage) implements TransferStateBuilder.With {
   /** A call that is silent for this long loses its lease. */
   public static final Duration LEASE = Duration.ofMinutes(2);
 
@@ -70,19 +72,6 @@ public record TransferState(
         state.synced() == null ? createdAt : state.synced().checkedAt());
   }
 
-  public TransferState withCalls(List<ActiveCall> value) {
-    return new TransferState(
-        createdAt, value, requests, foundCurrent, fullCopyAsked, sweptAt, usage);
-  }
-
-  public TransferState withRequests(List<Request> value) {
-    return new TransferState(createdAt, calls, value, foundCurrent, fullCopyAsked, sweptAt, usage);
-  }
-
-  public TransferState withFullCopyAsked(TableTimes value) {
-    return new TransferState(createdAt, calls, requests, foundCurrent, value, sweptAt, usage);
-  }
-
   /** With what one call found and did. */
   public TransferState plus(TableTimes found, Instant swept, DailyUsage used) {
     NavigableMap<LocalDate, DailyUsage> days = new TreeMap<>();
@@ -90,13 +79,5 @@ public record TransferState(
         .forEach(day -> days.merge(day.day(), day, DailyUsage::plus));
     List<DailyUsage> recent =
         List.copyOf(days.tailMap(days.lastKey().minusDays(USAGE_DAYS), false).values());
-    return new TransferState(
-        createdAt,
-        calls,
-        requests,
-        foundCurrent.merge(found),
-        fullCopyAsked,
-        Comparators.max(sweptAt, swept),
-        recent);
-  }
+    return withFoundCurrent(foundCurrent.merge(found)).withSweptAt(Comparators.max(sweptAt, swept)).withUsage(recent); }
 }

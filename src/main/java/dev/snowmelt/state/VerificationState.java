@@ -1,5 +1,6 @@
 package dev.snowmelt.state;
 
+import io.soabase.recordbuilder.core.RecordBuilder;
 import dev.snowmelt.config.Call;
 import dev.snowmelt.error.ErrorCode;
 import dev.snowmelt.error.ErrorInfo;
@@ -17,12 +18,13 @@ import org.jspecify.annotations.Nullable;
  * @param provenAt when the copy was last found equal
  * @param pending checksums that were still being computed when a call ran out of time
  */
+@RecordBuilder
 public record VerificationState(
     @Nullable Result last,
     @Nullable ErrorInfo failure,
     @Nullable Result difference,
     @Nullable Instant provenAt,
-    @Nullable Pending pending) {
+    @Nullable Pending pending) implements VerificationStateBuilder.With {
   public static final VerificationState NONE = new VerificationState(null, null, null, null, null);
 
   /**
@@ -59,10 +61,6 @@ public record VerificationState(
 
   public Instant lastTried() {
     return pending != null ? pending.at() : last != null ? last.at() : Instant.EPOCH;
-  }
-
-  public VerificationState withPending(@Nullable Pending value) {
-    return new VerificationState(last, failure, difference, provenAt, value);
   }
 
   public VerificationState concluded(Result result) {

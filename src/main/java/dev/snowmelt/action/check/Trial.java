@@ -223,7 +223,7 @@ final class Trial {
   /** A stored id with no job is what a crash leaves. Settling it twice must find it failed. */
   private void forfeit(Layout layout) {
     Batch batch = batch(layout, whole());
-    Batch crashed = batch.at(new Step.Applying(batch.applyId(1), 1, Unloaded.NOTHING, 0, 0, null));
+    Batch crashed = batch.withStep(new Step.Applying(batch.applyId(1), 1, Unloaded.NOTHING, 0, 0, null));
     for (int i = 0; i < 2; i++) {
       require(drive(crashed, BatchDriver::commitIfApplied).isEmpty(), "The job did not fail.");
     }

@@ -77,11 +77,7 @@ record DecisionResults(CallContext context, Survey survey, TableStates states) {
                     vouched.minus(Duration.ofDays(now.source().retentionDays()).dividedBy(4)));
     return state
         .withSynced(
-            synced.with(
-                due ? now.at(vouched) : last,
-                due ? survey.calledAt() : synced.checkedAt(),
-                layout,
-                survey.destinations().existing(synced)))
+            (due ? synced.withWatermark(now.at(vouched)).withCheckedAt(survey.calledAt()) : synced).withLayout(layout).withKept(survey.destinations().existing(synced)))
         .withFailure(null)
         .withAbsence(null);
   }

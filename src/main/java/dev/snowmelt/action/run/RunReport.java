@@ -104,9 +104,9 @@ record RunReport(CallContext context, Progress progress) {
         .map(
             entry ->
                 entry.state() == RunState.SUCCEEDED
-                    ? failure.map(entry::with).orElse(entry)
+                    ? failure.map(entry::failing).orElse(entry)
                     : entry)
-        .map(entry -> entry.withStep(state.batch()));
+        .map(entry -> entry.atStepOf(state.batch()));
   }
 
   /** What the state shows of the work that an earlier call did for a request. */
@@ -151,9 +151,9 @@ record RunReport(CallContext context, Progress progress) {
   /** A difference that a repair has mended since no longer fails the table. */
   private static TableReport verified(
       String transfer, TableState state, VerificationState.Result result) {
-    TableReport entry = TableReport.of(state, RunState.SUCCEEDED).with(result);
+    TableReport entry = TableReport.of(state, RunState.SUCCEEDED).withVerification(result);
     return result.equals(state.verification().difference())
-        ? entry.with(result.error(transfer, state.table()))
+        ? entry.failing(result.error(transfer, state.table()))
         : entry;
   }
 
