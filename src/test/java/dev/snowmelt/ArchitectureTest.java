@@ -25,7 +25,8 @@ import org.junit.jupiter.api.Test;
 class ArchitectureTest {
   /** Lowest first. */
   private static final List<String> CORE =
-      List.of("table", "error", "config", "state", "report", "spi", "call", "plan", "batch", "action");
+      List.of(
+          "table", "error", "config", "state", "report", "spi", "call", "plan", "batch", "action");
 
   private static final List<String> ADAPTERS =
       List.of("snowflake", "bigquery", "firestore", "storage", "pubsub");

@@ -15,16 +15,6 @@ import dev.snowmelt.table.TableId;
 public sealed interface TableResult {
   TableId table();
 
-  /** Whether requests wait no longer for the table, whatever its state says. */
-  default boolean endsWait() {
-    return this instanceof Final;
-  }
-
-  /** Whether this call does no more for the table in the same stage. */
-  default boolean endsWork() {
-    return this instanceof Final || this instanceof Unfinished;
-  }
-
   /** A batch has moved a step, or was dropped for a new one. */
   record Ongoing(TableId table) implements TableResult {}
 
@@ -39,7 +29,7 @@ public sealed interface TableResult {
    */
   record Unfinished(TableId table) implements TableResult {}
 
-  /** A result that the table's state may not show. */
+  /** After one of these, no request waits for the table in that stage, whatever its state says. */
   sealed interface Final extends TableResult {}
 
   /** The schema file says to leave it alone. */

@@ -1,7 +1,7 @@
 package dev.snowmelt.action;
 
-import dev.snowmelt.error.OutOfTimeException;
 import dev.snowmelt.call.CallContext;
+import dev.snowmelt.error.OutOfTimeException;
 import dev.snowmelt.spi.Platform;
 import java.util.Collection;
 import java.util.List;

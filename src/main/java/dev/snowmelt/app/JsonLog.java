@@ -1,8 +1,8 @@
 package dev.snowmelt.app;
 
 import com.fasterxml.jackson.databind.node.ObjectNode;
-import dev.snowmelt.report.Json;
 import dev.snowmelt.call.RunLog;
+import dev.snowmelt.report.Json;
 import java.util.Map;
 import java.util.Optional;
 import java.util.UUID;

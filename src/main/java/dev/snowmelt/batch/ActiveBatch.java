@@ -3,8 +3,8 @@ package dev.snowmelt.batch;
 import static java.util.Objects.requireNonNull;
 
 import dev.snowmelt.call.CallContext;
-import dev.snowmelt.spi.Destination;
 import dev.snowmelt.call.TableStates;
+import dev.snowmelt.spi.Destination;
 import dev.snowmelt.state.Batch;
 import dev.snowmelt.state.Step;
 import dev.snowmelt.state.TableState;

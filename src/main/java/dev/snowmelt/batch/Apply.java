@@ -4,7 +4,6 @@ import dev.snowmelt.error.SnowmeltException;
 import dev.snowmelt.spi.Destination;
 import dev.snowmelt.spi.Destination.Outcome;
 import dev.snowmelt.state.Batch;
-import dev.snowmelt.state.Scope;
 import dev.snowmelt.state.Step;
 import dev.snowmelt.state.Tally;
 import dev.snowmelt.state.Unloaded;
@@ -28,7 +27,9 @@ record Apply(ActiveBatch active) {
    */
   record Applied(Step.Applying step, Tally tally, @Nullable Long endedAt, List<String> notes) {}
 
-  /** Loads the files, or learns the outcome of the stored job. Then sends jobs until one commits. */
+  /**
+   * Loads the files, or learns the outcome of the stored job. Then sends jobs until one commits.
+   */
   Applied complete() {
     Destination.Matching matching = Destination.Matching.PLAIN;
     if (active.batch().step() instanceof Step.Applying stored) {
@@ -76,7 +77,10 @@ record Apply(ActiveBatch active) {
         return new Applied(step, Tally.NOTHING, null, prepared.notes());
       }
       active.save(
-          active.state().withBatch(active.batch().withStep(step)).withPreparation(ready.preparation()));
+          active
+              .state()
+              .withBatch(active.batch().withStep(step))
+              .withPreparation(ready.preparation()));
       Destination.Matching chosen = matching;
       Outcome outcome = active.timed("apply", () -> send(prepared, step, chosen));
       if (outcome instanceof Outcome.Committed committed) {

@@ -1,13 +1,12 @@
 package dev.snowmelt.batch;
 
+import dev.snowmelt.call.CallContext;
+import dev.snowmelt.call.TableStates;
 import dev.snowmelt.error.ErrorCode;
 import dev.snowmelt.report.TableReport;
-import dev.snowmelt.call.CallContext;
 import dev.snowmelt.spi.Source;
-import dev.snowmelt.call.TableStates;
 import dev.snowmelt.state.Batch;
 import dev.snowmelt.state.Reading;
-import dev.snowmelt.state.Scope;
 import dev.snowmelt.state.Step;
 import dev.snowmelt.state.TableState;
 import dev.snowmelt.table.TableId;
@@ -67,7 +66,8 @@ public final class BatchDriver {
     Batch batch = next.batch();
     if (batch != null && batch.step() instanceof Step.Applying) {
       throw ErrorCode.UNAVAILABLE.exception(
-          "The outcome of the batch %s is not known yet. The next call finds it out.", batch.name());
+          "The outcome of the batch %s is not known yet. The next call finds it out.",
+          batch.name());
     }
     active.save(next.withBatch(null));
     if (batch != null) {

@@ -66,9 +66,7 @@ record Commit(ActiveBatch active, Apply.Applied applied) {
             batch.scope().whole() ? null : state.needsFull(),
             TableState.Preparation.NONE,
             null,
-            batch.scope().whole()
-                ? state.verification().recopied()
-                : state.verification(),
+            batch.scope().whole() ? state.verification().recopied() : state.verification(),
             null));
     List<String> notes = new ArrayList<>(applied.notes());
     notes.addAll(finished.notes());
@@ -91,7 +89,9 @@ record Commit(ActiveBatch active, Apply.Applied applied) {
             tally.bytesBilled(),
             active.millis(),
             List.copyOf(notes));
-    return TableReport.of(batch, RunState.SUCCEEDED).withWatermark(batch.end().instant()).withEffects(effects);
+    return TableReport.of(batch, RunState.SUCCEEDED)
+        .withWatermark(batch.end().instant())
+        .withEffects(effects);
   }
 
   /**
@@ -157,7 +157,11 @@ record Commit(ActiveBatch active, Apply.Applied applied) {
   }
 
   private static TableReport.@Nullable Partitions partitions(Scope scope) {
-    if (scope.partial() != null) { return new TableReport.Partitions(scope.partial().keys().size(), scope.partial().kept()); }
-    return scope.totals() == null ? null : new TableReport.Partitions(scope.totals().partitions(), 0);
+    if (scope.partial() != null) {
+      return new TableReport.Partitions(scope.partial().keys().size(), scope.partial().kept());
+    }
+    return scope.totals() == null
+        ? null
+        : new TableReport.Partitions(scope.totals().partitions(), 0);
   }
 }

@@ -2,12 +2,12 @@ package dev.snowmelt.batch;
 
 import static java.util.Objects.requireNonNull;
 
-import dev.snowmelt.plan.Destinations;
-import dev.snowmelt.plan.Survey;
 import dev.snowmelt.call.BestEffort;
 import dev.snowmelt.call.CallContext;
-import dev.snowmelt.spi.Destination;
 import dev.snowmelt.call.TableStates;
+import dev.snowmelt.plan.Destinations;
+import dev.snowmelt.plan.Survey;
+import dev.snowmelt.spi.Destination;
 import dev.snowmelt.state.Owner;
 import dev.snowmelt.state.SyncedTable;
 import dev.snowmelt.state.TableState;
@@ -65,7 +65,9 @@ public record Descriptions(CallContext context, Survey survey, TableStates state
                 contents.rows(),
                 new SyncedTable.Fingerprinted(stamp.batch(), modified.get(), stamp.rows()));
       }
-      states.save(state.withSynced(synced.withContents(contents).withDescribed(comments.digests(synced.layout()))));
+      states.save(
+          state.withSynced(
+              synced.withContents(contents).withDescribed(comments.digests(synced.layout()))));
     }
   }
 }

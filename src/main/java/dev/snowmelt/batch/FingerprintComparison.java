@@ -16,7 +16,6 @@ import dev.snowmelt.table.FullCopyReason;
 import dev.snowmelt.table.Partitioning;
 import dev.snowmelt.table.SourceTable;
 import dev.snowmelt.table.SourceType;
-import dev.snowmelt.table.WriteMode;
 import java.util.List;
 import java.util.Objects;
 import java.util.Optional;
@@ -100,7 +99,7 @@ record FingerprintComparison(ActiveBatch active, Source.Session session) {
         new Fingerprints(
             batch.id(), Fingerprints.basis(batch.layout(), step.by()), hashes.partitions());
     var totals = new Scope.Totals(hashes.rows(), Math.max(1, taken.partitions().size()));
-    
+
     Optional<SyncedTable.Fingerprinted> trusted = trusted().filter(this::destinationUntouched);
     Optional<List<String>> differing =
         trusted
@@ -111,7 +110,16 @@ record FingerprintComparison(ActiveBatch active, Source.Session session) {
     if (differing.filter(List::isEmpty).isPresent() && (!readLater || stillIdle(batch))) {
       active.save(
           batch
-              .withScope(batch.scope().compared(totals, new Scope.Partial(null, List.of(), totals.partitions(), trusted.orElseThrow().modified())))
+              .withScope(
+                  batch
+                      .scope()
+                      .compared(
+                          totals,
+                          new Scope.Partial(
+                              null,
+                              List.of(),
+                              totals.partitions(),
+                              trusted.orElseThrow().modified())))
               .withStep(new Step.Loading(Unloaded.NOTHING, 0)));
       return Optional.of(active.batch().step());
     }
@@ -126,13 +134,16 @@ record FingerprintComparison(ActiveBatch active, Source.Session session) {
     List<String> keys = differing.orElse(List.of());
     int kept = Sets.difference(taken.partitions().keySet(), Set.copyOf(keys)).size();
     Partitioning by = step.by();
-    Scope.Partial partial = by != null
+    Scope.Partial partial =
+        by != null
                 && !keys.isEmpty()
                 && kept > 0
                 && keys.size() <= MAX_REPLACED
                 && hashes.keyUnique()
             ? new Scope.Partial(by, keys, kept, trusted.orElseThrow().modified())
-            : null; active.save(batch.withScope(batch.scope().compared(totals, partial)).withStep(new Step.Starting()));
+            : null;
+    active.save(
+        batch.withScope(batch.scope().compared(totals, partial)).withStep(new Step.Starting()));
     return Optional.empty();
   }
 
@@ -158,8 +169,7 @@ record FingerprintComparison(ActiveBatch active, Source.Session session) {
             .filter(before -> before.partitions().equals(after.partitions()))
             .isEmpty()
         || after.rows() != step.unloaded().rows()) {
-      active.save(
-          batch.withScope(batch.scope().compared(null, null)).withStep(loading));
+      active.save(batch.withScope(batch.scope().compared(null, null)).withStep(loading));
     }
     return loading;
   }

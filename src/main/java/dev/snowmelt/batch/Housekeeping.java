@@ -2,11 +2,11 @@ package dev.snowmelt.batch;
 
 import static java.util.stream.Collectors.toSet;
 
-import dev.snowmelt.config.GcsPath;
 import dev.snowmelt.call.BestEffort;
 import dev.snowmelt.call.CallContext;
 import dev.snowmelt.call.Lazy;
 import dev.snowmelt.call.TableStates;
+import dev.snowmelt.config.GcsPath;
 import dev.snowmelt.state.Batch;
 import dev.snowmelt.state.TableState;
 import java.time.Duration;

@@ -78,7 +78,7 @@ record Preparation(ActiveBatch active) {
   private void requireRowsStand(SyncedTable synced, Destination.Target target, Unloaded unloaded) {
     Batch batch = active.batch();
     Scope.Partial partial = batch.scope().partial();
- if (partial != null && partial.modified() != target.modified()) {
+    if (partial != null && partial.modified() != target.modified()) {
       throw new RestartBatchException(
           "the destination was modified after its fingerprints were compared.");
     }
@@ -113,8 +113,7 @@ record Preparation(ActiveBatch active) {
       return false;
     }
     boolean ours = target.table().map(DestinationTable::owner).equals(Optional.of(batch.owner()));
-    Set<String> versions =
-        Set.of(WriteMode.VALID_FROM.text(), WriteMode.VALID_TO.text());
+    Set<String> versions = Set.of(WriteMode.VALID_FROM.text(), WriteMode.VALID_TO.text());
     // A batch that failed may have given these columns to a table that is in another mode.
     if (batch.layout().writeMode().mergesFullCopies()
         && synced.map(stored -> stored.layout().writeMode().mergesFullCopies()).orElse(true)

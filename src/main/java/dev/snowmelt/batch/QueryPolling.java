@@ -2,8 +2,8 @@ package dev.snowmelt.batch;
 
 import static java.util.Objects.requireNonNull;
 
-import dev.snowmelt.error.RestartBatchException;
 import dev.snowmelt.call.CallContext;
+import dev.snowmelt.error.RestartBatchException;
 import dev.snowmelt.spi.Source;
 import java.time.Duration;
 import java.util.Optional;

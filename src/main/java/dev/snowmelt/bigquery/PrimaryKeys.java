@@ -67,8 +67,7 @@ final class PrimaryKeys {
     }
     // A user vouches only for rows like those over which the key was declared.
     return previous == null
-        || (mode.oldRows() != WriteMode.OldRows.REMOVED
-            && mode != previous.writeMode());
+        || (mode.oldRows() != WriteMode.OldRows.REMOVED && mode != previous.writeMode());
   }
 
   /** These constraints with this primary key. */

@@ -16,7 +16,6 @@ import dev.snowmelt.error.RestartBatchException;
 import dev.snowmelt.error.TransferException;
 import dev.snowmelt.spi.Destination.Prepared;
 import dev.snowmelt.state.Batch;
-import dev.snowmelt.state.Scope;
 import dev.snowmelt.state.Unloaded;
 import dev.snowmelt.table.Column;
 import dev.snowmelt.table.ColumnName;

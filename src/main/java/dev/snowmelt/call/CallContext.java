@@ -1,13 +1,13 @@
 package dev.snowmelt.call;
 
-import dev.snowmelt.spi.Platform;
-import dev.snowmelt.spi.Source;
-import dev.snowmelt.spi.StateStore;
-import dev.snowmelt.spi.Services;
-import dev.snowmelt.spi.Destination;
-import dev.snowmelt.spi.Deadline;
 import dev.snowmelt.config.Call;
 import dev.snowmelt.config.Transfer;
+import dev.snowmelt.spi.Deadline;
+import dev.snowmelt.spi.Destination;
+import dev.snowmelt.spi.Platform;
+import dev.snowmelt.spi.Services;
+import dev.snowmelt.spi.Source;
+import dev.snowmelt.spi.StateStore;
 import java.util.List;
 import java.util.function.Supplier;
 

@@ -1,14 +1,13 @@
 package dev.snowmelt.call;
 
-import java.util.List;
-import dev.snowmelt.spi.Platform;
-import java.util.function.Function;
 import static java.util.Objects.requireNonNullElse;
 
 import com.google.common.base.Throwables;
 import com.google.errorprone.annotations.CanIgnoreReturnValue;
 import dev.snowmelt.error.OutOfTimeException;
+import dev.snowmelt.spi.Platform;
 import java.time.Duration;
+import java.util.List;
 import java.util.concurrent.Callable;
 import java.util.concurrent.ExecutionException;
 import java.util.concurrent.ExecutorService;
@@ -16,12 +15,13 @@ import java.util.concurrent.Executors;
 import java.util.concurrent.FutureTask;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.TimeoutException;
+import java.util.function.Function;
 
 /** Work that many tables need and only the first does. A failure, too, is shared. */
 public final class Lazy<T> {
   private static final int MAP_THREADS = 16;
 
- private final FutureTask<T> task;
+  private final FutureTask<T> task;
 
   public Lazy(Callable<T> work) {
     task = new FutureTask<>(work);
@@ -35,7 +35,8 @@ public final class Lazy<T> {
   public static <I, T> List<T> map(List<I> inputs, Function<I, T> work) {
     ExecutorService threads = Platform.REAL.threads(MAP_THREADS);
     try {
-      List<Lazy<T>> tasks = inputs.stream().map(input -> new Lazy<T>(() -> work.apply(input))).toList();
+      List<Lazy<T>> tasks =
+          inputs.stream().map(input -> new Lazy<T>(() -> work.apply(input))).toList();
       tasks.forEach(one -> threads.execute(one.task));
       return tasks.stream().map(Lazy::get).toList();
     } finally {

@@ -1,7 +1,7 @@
 package dev.snowmelt.call;
 
-import dev.snowmelt.spi.StateStore;
 import com.google.common.collect.Lists;
+import dev.snowmelt.spi.StateStore;
 import dev.snowmelt.state.TableState;
 import dev.snowmelt.table.TableId;
 import java.time.Instant;

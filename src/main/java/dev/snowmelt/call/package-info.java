@@ -1,4 +1,6 @@
-/** What the parts of one call share: its context, its log, and the tables' states as it read them. */
+/**
+ * What the parts of one call share: its context, its log, and the tables' states as it read them.
+ */
 @NullMarked
 package dev.snowmelt.call;
 

@@ -2,9 +2,9 @@ package dev.snowmelt.cli;
 
 import dev.snowmelt.action.status.Statuses;
 import dev.snowmelt.app.Application;
+import dev.snowmelt.call.RunLog;
 import dev.snowmelt.config.Call;
 import dev.snowmelt.firestore.FirestoreStateStore;
-import dev.snowmelt.call.RunLog;
 import java.time.Instant;
 import java.util.Map;
 import java.util.UUID;

@@ -49,7 +49,7 @@ public enum ErrorCode {
 
   /** Reads a stored code. One that a later release added reads as INTERNAL. */
   @JsonCreator
- public static ErrorCode named(String name) {
+  public static ErrorCode named(String name) {
     return EnumUtils.getEnum(ErrorCode.class, name, INTERNAL);
   }
 

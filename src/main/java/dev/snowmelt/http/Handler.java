@@ -2,12 +2,12 @@ package dev.snowmelt.http;
 
 import dev.snowmelt.app.Application;
 import dev.snowmelt.app.JsonLog;
+import dev.snowmelt.call.RunLog.Severity;
 import dev.snowmelt.config.Call;
 import dev.snowmelt.error.ErrorCode;
 import dev.snowmelt.error.ErrorInfo;
 import dev.snowmelt.error.InvalidInputException;
 import dev.snowmelt.report.Reply;
-import dev.snowmelt.call.RunLog.Severity;
 import java.io.IOException;
 import java.io.InputStream;
 import java.util.Map;

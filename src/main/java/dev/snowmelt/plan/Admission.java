@@ -2,17 +2,16 @@ package dev.snowmelt.plan;
 
 import static java.util.stream.Collectors.toSet;
 
+import dev.snowmelt.call.CallContext;
 import dev.snowmelt.config.Transfer;
 import dev.snowmelt.error.ErrorCode;
 import dev.snowmelt.error.ErrorInfo;
 import dev.snowmelt.error.RestartBatchException;
 import dev.snowmelt.error.TransferException;
-import dev.snowmelt.call.CallContext;
 import dev.snowmelt.spi.Destination;
 import dev.snowmelt.spi.DestinationTable;
 import dev.snowmelt.state.Batch;
 import dev.snowmelt.state.Owner;
-import dev.snowmelt.state.Scope;
 import dev.snowmelt.state.SyncedTable;
 import dev.snowmelt.state.TableState;
 import dev.snowmelt.table.Column;

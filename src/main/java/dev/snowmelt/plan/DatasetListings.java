@@ -3,12 +3,12 @@ package dev.snowmelt.plan;
 import static java.util.Objects.requireNonNull;
 import static java.util.Objects.requireNonNullElse;
 
+import dev.snowmelt.call.CallContext;
+import dev.snowmelt.call.Lazy;
 import dev.snowmelt.config.Datasets;
 import dev.snowmelt.error.ErrorCode;
 import dev.snowmelt.error.TransferException;
-import dev.snowmelt.call.CallContext;
 import dev.snowmelt.spi.Destination;
-import dev.snowmelt.call.Lazy;
 import dev.snowmelt.state.BatchLocations;
 import dev.snowmelt.table.DatasetName;
 import java.util.Map;

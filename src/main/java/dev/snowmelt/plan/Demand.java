@@ -146,7 +146,7 @@ public record Demand(Owed owed, Instant fullCopyAskedAt, boolean endsBackOff) {
   }
 
   /** Whether a requested full copy would still be owed after this batch. */
-  public boolean outlasts(Batch batch) {
+  public boolean fullCopyOwedAfter(Batch batch) {
     return owed == Owed.FULL_COPY
         && !(batch.meetsFullCopyRequests() && !batch.plannedAt().isBefore(fullCopyAskedAt));
   }

@@ -2,13 +2,13 @@ package dev.snowmelt.plan;
 
 import static java.util.stream.Collectors.toSet;
 
-import dev.snowmelt.error.ErrorCode;
-import dev.snowmelt.error.ErrorInfo;
 import dev.snowmelt.call.CallContext;
-import dev.snowmelt.spi.Destination;
-import dev.snowmelt.spi.DestinationTable;
 import dev.snowmelt.call.Lazy;
 import dev.snowmelt.call.TableStates;
+import dev.snowmelt.error.ErrorCode;
+import dev.snowmelt.error.ErrorInfo;
+import dev.snowmelt.spi.Destination;
+import dev.snowmelt.spi.DestinationTable;
 import dev.snowmelt.state.BatchLocations;
 import dev.snowmelt.state.KeptRows;
 import dev.snowmelt.state.Owner;

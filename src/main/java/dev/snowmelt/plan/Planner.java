@@ -1,14 +1,14 @@
 package dev.snowmelt.plan;
 
+import dev.snowmelt.call.CallContext;
+import dev.snowmelt.call.Lazy;
+import dev.snowmelt.call.TableStates;
 import dev.snowmelt.config.Transfer;
 import dev.snowmelt.error.ErrorInfo;
 import dev.snowmelt.error.RestartBatchException;
 import dev.snowmelt.error.TransferException;
-import dev.snowmelt.call.CallContext;
 import dev.snowmelt.spi.DestinationTable;
-import dev.snowmelt.call.Lazy;
 import dev.snowmelt.spi.Source;
-import dev.snowmelt.call.TableStates;
 import dev.snowmelt.state.Batch;
 import dev.snowmelt.state.LastFailure;
 import dev.snowmelt.state.Step;
@@ -26,7 +26,6 @@ import java.time.Instant;
 import java.time.temporal.ChronoUnit;
 import java.util.List;
 import java.util.Optional;
-import java.util.Set;
 import java.util.function.Function;
 import java.util.function.Supplier;
 
@@ -57,7 +56,7 @@ public final class Planner {
     this.guard = new ProtectionGuard(context, survey, states);
   }
 
-  /** The decision, if it takes no request of its own: the table is paused, absent or idle. */
+  /** The decision, if it costs no call to a service: the table is paused, absent or idle. */
   public Optional<Decision> decideCheaply(TableState state) {
     if (survey.config(state.table()).overlay().paused()) {
       return Optional.of(new Decision.Paused());
@@ -132,9 +131,7 @@ public final class Planner {
     try {
       layout =
           layout(
-              state,
-              columns,
-              quiet && synced != null ? synced.layout().key() : declaredKey(table));
+              state, columns, quiet && synced != null ? synced.layout().key() : declaredKey(table));
     } catch (UnmappableException e) {
       return new Decision.Refused(ErrorInfo.of(e));
     }
@@ -211,7 +208,8 @@ public final class Planner {
         && synced.layout().equals(work.layout())
         && !synced.watermark().provablyChangedAt(survey.watermark(state.table()))
         && destinations.listed(state.table()).isPresent()
-        && work.scope().reason() != FullCopyReason.CONFIG_CHANGED && work.scope().reason() != FullCopyReason.DESTINATION_CHANGED
+        && work.scope().reason() != FullCopyReason.CONFIG_CHANGED
+        && work.scope().reason() != FullCopyReason.DESTINATION_CHANGED
         && survey.currentAt(state).plus(halfPeriod.get()).isAfter(survey.calledAt());
   }
 
@@ -224,15 +222,13 @@ public final class Planner {
         || guard.check(state, batch.layout(), List.of()).isPresent()) {
       return false;
     }
-    if (!batch.plannedInFormat1()) { return survey.configDigest(table).equals(batch.configDigest());
+    if (!batch.plannedInFormat1()) {
+      return survey.configDigest(table).equals(batch.configDigest());
     }
     // The digests of format 1 cannot be computed, so what the batch does is compared instead.
     try {
       Layout wanted =
-          layout(
-              state.withSynced(null),
-              batch.layout().allSources(),
-              batch.layout().key());
+          layout(state.withSynced(null), batch.layout().allSources(), batch.layout().key());
       return !wanted.reconfiguredSince(batch.layout())
           && batch.end().origin().equals(transfer.origin(table))
           && batch.locations().equals(destinations.locations(table));

@@ -1,12 +1,11 @@
 package dev.snowmelt.plan;
 
-import dev.snowmelt.error.ErrorCode;
 import dev.snowmelt.call.CallContext;
-import dev.snowmelt.spi.Destination;
 import dev.snowmelt.call.Lazy;
+import dev.snowmelt.error.ErrorCode;
+import dev.snowmelt.spi.Destination;
 import dev.snowmelt.state.Batch;
 import dev.snowmelt.state.BatchLocations;
-import dev.snowmelt.state.Scope;
 import dev.snowmelt.state.Step;
 import dev.snowmelt.state.TableState;
 import dev.snowmelt.table.TableId;

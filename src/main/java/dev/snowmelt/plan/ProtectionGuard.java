@@ -1,9 +1,9 @@
 package dev.snowmelt.plan;
 
 import com.google.common.collect.Lists;
-import dev.snowmelt.error.ErrorInfo;
 import dev.snowmelt.call.CallContext;
 import dev.snowmelt.call.TableStates;
+import dev.snowmelt.error.ErrorInfo;
 import dev.snowmelt.state.SyncedTable;
 import dev.snowmelt.state.TableState;
 import dev.snowmelt.table.Column;

@@ -1,8 +1,8 @@
 package dev.snowmelt.plan;
 
 import dev.snowmelt.call.Lazy;
-import dev.snowmelt.spi.Source;
 import dev.snowmelt.call.TableStates;
+import dev.snowmelt.spi.Source;
 import dev.snowmelt.state.TableState;
 import dev.snowmelt.table.Identifier;
 import dev.snowmelt.table.SourceTable;

@@ -3,12 +3,12 @@ package dev.snowmelt.plan;
 import static java.util.Objects.requireNonNull;
 
 import com.google.common.collect.Sets;
+import dev.snowmelt.call.CallContext;
+import dev.snowmelt.call.TableStates;
 import dev.snowmelt.config.Transfer;
 import dev.snowmelt.error.InvalidInputException;
-import dev.snowmelt.call.CallContext;
 import dev.snowmelt.spi.Source;
 import dev.snowmelt.spi.StateStore;
-import dev.snowmelt.call.TableStates;
 import dev.snowmelt.state.TableState;
 import dev.snowmelt.state.TransferState;
 import dev.snowmelt.state.Watermark;
@@ -215,13 +215,23 @@ public final class Survey implements AutoCloseable {
     return columns.of(listed(table).orElseThrow().table()).list();
   }
 
-  /** A table's columns as far as they are known without a request: as listed, or else as stored. */
+  /**
+   * A table's columns as far as they are known without a request: as listed, or else as stored,
+   * unless it has been replaced since.
+   */
   Optional<List<SourceColumn>> knownColumns(TableState state) {
     return columns
         .known(state.table())
         .map(Source.Columns::list)
         .filter(list -> !list.isEmpty())
-        .or(() -> Optional.ofNullable(state.synced()).map(synced -> synced.layout().allSources()));
+        .or(
+            () ->
+                Optional.ofNullable(state.synced())
+                    .filter(
+                        synced ->
+                            listed(state.table()).isEmpty()
+                                || synced.watermark().sameTable(watermark(state.table())))
+                    .map(synced -> synced.layout().allSources()));
   }
 
   /** The table's comments, if its columns have been read. */

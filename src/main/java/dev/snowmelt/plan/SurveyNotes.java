@@ -5,11 +5,11 @@ import static java.util.stream.Collectors.partitioningBy;
 import static java.util.stream.Collectors.toSet;
 
 import com.google.common.collect.Iterables;
+import dev.snowmelt.call.TableStates;
 import dev.snowmelt.config.NamePatterns;
 import dev.snowmelt.config.Schemas;
 import dev.snowmelt.config.Transfer;
 import dev.snowmelt.report.Finding;
-import dev.snowmelt.call.TableStates;
 import dev.snowmelt.table.Identifier;
 import dev.snowmelt.table.SourceColumn;
 import dev.snowmelt.table.SourceTable;

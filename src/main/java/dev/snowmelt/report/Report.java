@@ -1,9 +1,8 @@
 package dev.snowmelt.report;
 
-import io.soabase.recordbuilder.core.RecordBuilder;
 import com.fasterxml.jackson.annotation.JsonInclude;
 import dev.snowmelt.error.ErrorInfo;
-import java.util.ArrayList;
+import io.soabase.recordbuilder.core.RecordBuilder;
 import java.util.Comparator;
 import java.util.List;
 import java.util.stream.Stream;
@@ -60,9 +59,10 @@ public record Report(
   }
 
   public Report plusNote(String note) {
-    return withNotes(Stream.concat(notes.stream(), Stream.of(note)).toList()); }
+    return withNotes(Stream.concat(notes.stream(), Stream.of(note)).toList());
+  }
 
-/** The report with at most this many tables, failures first. Many unchanged ones are left out. */
+  /** The report with at most this many tables, failures first. Many unchanged ones are left out. */
   public Report abridged(int most) {
     List<TableReport> kept =
         tables.stream()
@@ -75,5 +75,11 @@ public record Report(
             .sorted(Comparator.comparing(TableReport::state).reversed())
             .limit(most)
             .toList();
-    return kept.size() == tables.size() ? withTables(kept) : withTables(kept).plusNote("This stored report leaves out %d tables, the unchanged ones first.".formatted(tables.size() - kept.size())); }
+    return kept.size() == tables.size()
+        ? withTables(kept)
+        : withTables(kept)
+            .plusNote(
+                "This stored report leaves out %d tables, the unchanged ones first."
+                    .formatted(tables.size() - kept.size()));
+  }
 }

@@ -1,6 +1,5 @@
 package dev.snowmelt.report;
 
-import io.soabase.recordbuilder.core.RecordBuilder;
 import com.fasterxml.jackson.annotation.JsonUnwrapped;
 import dev.snowmelt.error.ErrorInfo;
 import dev.snowmelt.state.Batch;
@@ -14,6 +13,7 @@ import dev.snowmelt.table.Layout;
 import dev.snowmelt.table.TableId;
 import dev.snowmelt.table.TableName;
 import dev.snowmelt.table.WriteMode;
+import io.soabase.recordbuilder.core.RecordBuilder;
 import java.time.Instant;
 import java.util.LinkedHashMap;
 import java.util.List;
@@ -35,7 +35,8 @@ public record TableReport(
     @Nullable String step,
     @JsonUnwrapped @Nullable Effects effects,
     VerificationState.@Nullable Result verification,
-    @Nullable ErrorInfo error) implements TableReportBuilder.With {
+    @Nullable ErrorInfo error)
+    implements TableReportBuilder.With {
   /**
    * What is to be done to the table.
    *
@@ -58,13 +59,7 @@ public record TableReport(
         List<String> changes) {
       WriteMode kind = layout.writeMode();
       return new Work(
-          dataset,
-          layout.destination(),
-          mode,
-          reason,
-          kind.reported(),
-          changes,
-          layout.renamed());
+          dataset, layout.destination(), mode, reason, kind.reported(), changes, layout.renamed());
     }
   }
 
@@ -169,9 +164,13 @@ public record TableReport(
     return work == null ? null : work.mode();
   }
 
-  public TableReport atStepOf(@Nullable Batch batch) { return withStep(batch == null ? null : batch.step().label()); }
+  public TableReport atStepOf(@Nullable Batch batch) {
+    return withStep(batch == null ? null : batch.step().label());
+  }
 
-  public TableReport failing(ErrorInfo cause) { return withState(RunState.FAILED).withError(cause); }
+  public TableReport failing(ErrorInfo cause) {
+    return withState(RunState.FAILED).withError(cause);
+  }
 
   /** This entry followed by a later one of the same call. */
   public TableReport then(TableReport later) {

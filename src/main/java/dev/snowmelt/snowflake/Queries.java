@@ -46,7 +46,8 @@ record Queries(Transfer transfer) {
       }
     }
     Scope.Partial some = batch.scope().partial();
- List<String> only = some != null
+    List<String> only =
+        some != null
             ? List.of(
                 partitionKey(layout, requireNonNull(some.by()))
                     + " IN ("

@@ -1,13 +1,12 @@
 package dev.snowmelt.state;
 
-import io.soabase.recordbuilder.core.RecordBuilder;
 import dev.snowmelt.config.GcsPath;
 import dev.snowmelt.table.FullCopyReason;
 import dev.snowmelt.table.Layout;
 import dev.snowmelt.table.TableId;
+import io.soabase.recordbuilder.core.RecordBuilder;
 import java.time.Instant;
 import java.util.List;
-import java.util.Set;
 import java.util.UUID;
 import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
@@ -31,7 +30,8 @@ public record Batch(
     Layout layout,
     Scope scope,
     List<String> schemaChanges,
-    Step step) implements BatchBuilder.With {
+    Step step)
+    implements BatchBuilder.With {
   public static final Pattern ID = Pattern.compile("[0-9a-f]{32}");
 
   public static String newId() {
@@ -68,7 +68,9 @@ public record Batch(
   }
 
   /** Such a batch has no digest, and its staged rows have no flags for lost nanoseconds. */
-  public boolean plannedInFormat1() { return configDigest == null; }
+  public boolean plannedInFormat1() {
+    return configDigest == null;
+  }
 
   public Owner owner() {
     return Owner.of(transfer, table());
@@ -93,11 +95,14 @@ public record Batch(
   }
 
   public Reading reading() {
-    if (scope.from() != null) { return new Reading.Changes(table(), scope.from(), end.instant());
+    if (scope.from() != null) {
+      return new Reading.Changes(table(), scope.from(), end.instant());
     }
     return end.exact() ? new Reading.At(table(), end.instant()) : new Reading.Current(table());
   }
 
   /** This full copy, read as the table is when the unload runs. Its watermark is then inexact. */
-  public Batch withoutTimeTravel() { return withEnd(end.withoutTimeTravel()).withScope(scope.compared(null, null)); }
+  public Batch withoutTimeTravel() {
+    return withEnd(end.withoutTimeTravel()).withScope(scope.compared(null, null));
+  }
 }

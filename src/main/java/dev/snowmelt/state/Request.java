@@ -1,8 +1,8 @@
 package dev.snowmelt.state;
 
-import io.soabase.recordbuilder.core.RecordBuilder;
 import dev.snowmelt.config.Call;
 import dev.snowmelt.table.Digest;
+import io.soabase.recordbuilder.core.RecordBuilder;
 import java.time.Instant;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
@@ -25,7 +25,8 @@ public record Request(
     boolean full,
     boolean repair,
     Instant since,
-    @Nullable String openedBy) implements RequestBuilder.With {
+    @Nullable String openedBy)
+    implements RequestBuilder.With {
 
   public static Request of(Call call, String runId, Instant since) {
     String key =
@@ -44,6 +45,11 @@ public record Request(
   /** Work that a call takes on unasked. It is never stored. */
   public static Request unasked(Call.Action action, List<String> tables, Instant since) {
     return new Request("", "", action, tables, false, false, since, null);
+  }
+
+  /** Whether only one call has asked for it. */
+  public boolean askedOnce() {
+    return openedBy != null;
   }
 
   public boolean hasId() {

@@ -1,10 +1,11 @@
 package dev.snowmelt.state;
 
-import dev.snowmelt.table.Partitioning;
 import dev.snowmelt.table.FullCopyReason;
-import org.jspecify.annotations.Nullable;
+import dev.snowmelt.table.Partitioning;
 import java.time.Instant;
 import java.util.List;
+import org.jspecify.annotations.Nullable;
+
 /**
  * Which of a table's rows a batch moves. How they are written is up to its write mode.
  *
@@ -13,7 +14,11 @@ import java.util.List;
  * @param totals null unless fingerprints of the source's rows are stored under the batch's id
  * @param partial null unless those have shown that some of the destination's rows can stay
  */
-public record Scope(@Nullable Instant from, @Nullable FullCopyReason reason, @Nullable Totals totals, @Nullable Partial partial) {
+public record Scope(
+    @Nullable Instant from,
+    @Nullable FullCopyReason reason,
+    @Nullable Totals totals,
+    @Nullable Partial partial) {
 
   /** What a table's fingerprints add up to. */
   public record Totals(long rows, int partitions) {}
@@ -27,16 +32,26 @@ public record Scope(@Nullable Instant from, @Nullable FullCopyReason reason, @Nu
    */
   public record Partial(@Nullable Partitioning by, List<String> keys, int kept, long modified) {}
 
-  public static Scope changesSince(Instant watermark) { return new Scope(watermark, null, null, null); }
+  public static Scope changesSince(Instant watermark) {
+    return new Scope(watermark, null, null, null);
+  }
 
-  public static Scope everyRow(FullCopyReason reason) { return new Scope(null, reason, null, null); }
+  public static Scope everyRow(FullCopyReason reason) {
+    return new Scope(null, reason, null, null);
+  }
 
   /** This full copy, with what its fingerprints have shown. */
-  public Scope compared(@Nullable Totals newTotals, @Nullable Partial newPartial) { return new Scope(null, reason, newTotals, newPartial); }
+  public Scope compared(@Nullable Totals newTotals, @Nullable Partial newPartial) {
+    return new Scope(null, reason, newTotals, newPartial);
+  }
 
   /** Whether it is a full copy that moves every row. */
-  public boolean whole() { return reason != null && partial == null; }
+  public boolean whole() {
+    return reason != null && partial == null;
+  }
 
   /** Whether it is a full copy in which nothing differs, so that only the watermark moves. */
-  public boolean nothing() { return partial != null && partial.keys().isEmpty(); }
+  public boolean nothing() {
+    return partial != null && partial.keys().isEmpty();
+  }
 }

@@ -1,10 +1,10 @@
 package dev.snowmelt.state;
 
-import io.soabase.recordbuilder.core.RecordBuilder;
 import dev.snowmelt.table.DatasetName;
 import dev.snowmelt.table.FullCopyReason;
 import dev.snowmelt.table.Layout;
 import dev.snowmelt.table.TableName;
+import io.soabase.recordbuilder.core.RecordBuilder;
 import java.time.Instant;
 import java.util.Set;
 import org.jspecify.annotations.Nullable;
@@ -26,7 +26,8 @@ public record SyncedTable(
     Contents contents,
     LastBatch lastBatch,
     KeptRows kept,
-    Set<String> described) implements SyncedTableBuilder.With {
+    Set<String> described)
+    implements SyncedTableBuilder.With {
   /**
    * What is known of the rows.
    *
@@ -59,5 +60,4 @@ public record SyncedTable(
   public boolean isIn(DatasetName inDataset, TableName name, long createdAt) {
     return dataset.equals(inDataset) && layout.destination().equals(name) && created == createdAt;
   }
-
-  }
+}

@@ -1,10 +1,9 @@
 package dev.snowmelt.state;
 
-import io.soabase.recordbuilder.core.RecordBuilder;
 import dev.snowmelt.table.FullCopyReason;
 import dev.snowmelt.table.TableId;
 import dev.snowmelt.table.TableName;
-import dev.snowmelt.table.WriteMode;
+import io.soabase.recordbuilder.core.RecordBuilder;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.Optional;
@@ -15,7 +14,8 @@ import org.jspecify.annotations.Nullable;
  * All that is stored about one table of a transfer.
  *
  * @param createdAt when the call that first stored it began; null while it is not stored
- * @param requestedCopyAt when the last copy began that meets a request for a full copy
+ * @param requestedCopyAt when its last requested copy, or else its first copy, began. A full copy
+ *     is owed while this is earlier than a request for one
  * @param needsFull why the next batch must be a full copy, if a batch has found a reason
  * @param synced null until a batch has committed
  * @param absence null while the table is in the source and the patterns
@@ -31,7 +31,8 @@ public record TableState(
     Preparation preparation,
     @Nullable LastFailure failure,
     VerificationState verification,
-    @Nullable Absence absence) implements TableStateBuilder.With {
+    @Nullable Absence absence)
+    implements TableStateBuilder.With {
   /**
    * What batches that have not committed did to the destination.
    *
@@ -92,5 +93,4 @@ public record TableState(
   public boolean failedSince(Instant time) {
     return batch == null && failure != null && !failure.at().isBefore(time);
   }
-
-  }
+}

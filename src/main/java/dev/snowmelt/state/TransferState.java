@@ -1,7 +1,7 @@
 package dev.snowmelt.state;
 
-import io.soabase.recordbuilder.core.RecordBuilder;
 import com.google.common.collect.Comparators;
+import io.soabase.recordbuilder.core.RecordBuilder;
 import java.time.Duration;
 import java.time.Instant;
 import java.time.LocalDate;
@@ -28,7 +28,8 @@ public record TransferState(
     TableTimes foundCurrent,
     TableTimes fullCopyAsked,
     Instant sweptAt,
-    List<DailyUsage> usage) implements TransferStateBuilder.With {
+    List<DailyUsage> usage)
+    implements TransferStateBuilder.With {
   /** A call that is silent for this long loses its lease. */
   public static final Duration LEASE = Duration.ofMinutes(2);
 
@@ -79,5 +80,8 @@ public record TransferState(
         .forEach(day -> days.merge(day.day(), day, DailyUsage::plus));
     List<DailyUsage> recent =
         List.copyOf(days.tailMap(days.lastKey().minusDays(USAGE_DAYS), false).values());
-    return withFoundCurrent(foundCurrent.merge(found)).withSweptAt(Comparators.max(sweptAt, swept)).withUsage(recent); }
+    return withFoundCurrent(foundCurrent.merge(found))
+        .withSweptAt(Comparators.max(sweptAt, swept))
+        .withUsage(recent);
+  }
 }

@@ -1,11 +1,11 @@
 package dev.snowmelt.state;
 
-import io.soabase.recordbuilder.core.RecordBuilder;
 import dev.snowmelt.config.Call;
 import dev.snowmelt.error.ErrorCode;
 import dev.snowmelt.error.ErrorInfo;
 import dev.snowmelt.table.Identifier;
 import dev.snowmelt.table.TableId;
+import io.soabase.recordbuilder.core.RecordBuilder;
 import java.time.Instant;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
@@ -24,7 +24,8 @@ public record VerificationState(
     @Nullable ErrorInfo failure,
     @Nullable Result difference,
     @Nullable Instant provenAt,
-    @Nullable Pending pending) implements VerificationStateBuilder.With {
+    @Nullable Pending pending)
+    implements VerificationStateBuilder.With {
   public static final VerificationState NONE = new VerificationState(null, null, null, null, null);
 
   /**

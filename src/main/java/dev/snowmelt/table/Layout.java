@@ -26,7 +26,9 @@ import org.jspecify.annotations.Nullable;
  */
 public record Layout(
     TableName destination,
-    WriteMode writeMode, List<Identifier> key, Projection projection,
+    WriteMode writeMode,
+    List<Identifier> key,
+    Projection projection,
     List<ColumnName> clustering,
     @Nullable Partitioning partitioning,
     @Nullable ColumnName syncedAt,
@@ -56,9 +58,12 @@ public record Layout(
   }
 
   /** The key that two of the source's rows may not share; empty if there is none. */
-  public List<Identifier> uniqueKey() { return writeMode.keyUse() == WriteMode.KeyUse.REQUIRED ? key : List.of(); }
+  public List<Identifier> uniqueKey() {
+    return writeMode.keyUse() == WriteMode.KeyUse.REQUIRED ? key : List.of();
+  }
 
-  public List<Column> keyColumns() { return key.stream().map(name -> column(name).orElseThrow()).toList();
+  public List<Column> keyColumns() {
+    return key.stream().map(name -> column(name).orElseThrow()).toList();
   }
 
   /** The column of this name in BigQuery, which ignores case. */

@@ -1,8 +1,9 @@
 package dev.snowmelt.table;
 
-import org.jspecify.annotations.Nullable;
-import java.util.stream.Stream;
 import java.util.List;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+
 /**
  * How batches are written to a destination. Other code asks a mode what it needs and keeps, or
  * switches over all modes, so a new one does not compile until each question has its answer.
@@ -16,10 +17,13 @@ public enum WriteMode {
   MIRROR(KeyUse.OPTIONAL, OldRows.REMOVED),
   /** Every version of each key's row, with the watermarks between which it was current. */
   HISTORY(KeyUse.REQUIRED, OldRows.MARKED),
-  /** Every batch is a full copy. No setting names it: it is what {@code ingestion_mode} FULL does. */
+  /**
+   * Every batch is a full copy. No setting names it: it is what {@code ingestion_mode} FULL does.
+   */
   REPLACE(KeyUse.NONE, OldRows.REMOVED);
 
-  public static final List<WriteMode> SETTINGS = Stream.of(values()).filter(WriteMode::incremental).toList();
+  public static final List<WriteMode> SETTINGS =
+      Stream.of(values()).filter(WriteMode::incremental).toList();
   public static final ColumnName VALID_FROM = new ColumnName("_valid_from");
   public static final ColumnName VALID_TO = new ColumnName("_valid_to");
 
@@ -50,9 +54,13 @@ public enum WriteMode {
     this.oldRows = oldRows;
   }
 
-  public KeyUse keyUse() { return keyUse; }
+  public KeyUse keyUse() {
+    return keyUse;
+  }
 
-  public OldRows oldRows() { return oldRows; }
+  public OldRows oldRows() {
+    return oldRows;
+  }
 
   /** Whether it can apply the changes since a watermark. */
   public boolean incremental() {
@@ -63,10 +71,14 @@ public enum WriteMode {
   }
 
   /** Whether an increment holds the source's deletes as well as its inserts. */
-  public boolean appliesDeletes() { return oldRows != OldRows.KEPT; }
+  public boolean appliesDeletes() {
+    return oldRows != OldRows.KEPT;
+  }
 
   /** Whether a full copy is merged with the destination's rows, where others replace them. */
-  public boolean mergesFullCopies() { return oldRows == OldRows.MARKED; }
+  public boolean mergesFullCopies() {
+    return oldRows == OldRows.MARKED;
+  }
 
   /** Whether no two of the destination's rows share a key. */
   public boolean oneRowPerKey() {
@@ -85,5 +97,7 @@ public enum WriteMode {
   }
 
   /** The mode as reports give it: none where every run replaces the rows. */
-  public @Nullable WriteMode reported() { return incremental() ? this : null; }
+  public @Nullable WriteMode reported() {
+    return incremental() ? this : null;
+  }
 }

@@ -9,7 +9,6 @@ import com.google.common.collect.Multisets;
 import com.google.common.collect.Sets;
 import dev.snowmelt.spi.StateStore;
 import dev.snowmelt.state.Batch;
-import dev.snowmelt.state.Scope;
 import dev.snowmelt.state.Step;
 import dev.snowmelt.state.SyncedTable;
 import dev.snowmelt.state.TableState;
@@ -127,7 +126,9 @@ final class DestinationChecker {
             .map(TableState::batch)
             .filter(batch -> batch.step().inBigQuery());
     if (edit == Backend.DestinationEdit.UPDATE_KEY
-        && unaware.filter(batch -> batch.scope().partial() != null && !batch.scope().nothing()).isPresent()) {
+        && unaware
+            .filter(batch -> batch.scope().partial() != null && !batch.scope().nothing())
+            .isPresent()) {
       return; // A documented limit: the row count cannot show an update to a kept partition.
     }
     backend.editDestination(table, edit, key);
@@ -170,8 +171,7 @@ final class DestinationChecker {
       return;
     }
     appended =
-        synced.layout().writeMode() == WriteMode.APPEND
-            && synced.lastBatch().reason() == null;
+        synced.layout().writeMode() == WriteMode.APPEND && synced.lastBatch().reason() == null;
     Watermark watermark = synced.watermark();
     int moment = model.momentAt(watermark.instant());
     boolean endOfBatch =

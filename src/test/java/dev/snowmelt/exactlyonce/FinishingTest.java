@@ -184,6 +184,38 @@ class FinishingTest extends Scenario {
   }
 
   @Test
+  void aResumeForgetsADroppedTableAndEndsTheRunThatCoveredIt() {
+    sample.create(List.of("a", "b"));
+    configure();
+    run();
+    source("DROP TABLE a", "INSERT INTO b VALUES (2, 'b')");
+    control.before(SURVEY, () -> call("action", "forget", "tables", List.of("A")).is(202));
+    control.cutOffAfter(UNLOAD);
+
+    run("action", "resume").moved("B", "INCREMENTAL");
+
+    assertThat(run().tables()).containsExactly("B");
+  }
+
+  @Test
+  void aRequestForAFullCopyOutlivesAFailedTableButNotAMissingOne() {
+    sample.create(List.of("failing", "missing"));
+    configure();
+    run();
+    source("ALTER TABLE missing RENAME TO hidden__dbt_tmp");
+    sandbox.snowflake().failNext("COPY INTO", 630, "Statement reached its timeout.");
+    call("full", true).failed("FAILING", "SNOWFLAKE_ERROR");
+
+    source(
+        "ALTER TABLE hidden__dbt_tmp RENAME TO missing",
+        "ALTER TABLE missing ADD COLUMN ssn VARCHAR");
+    Answer later = call();
+
+    later.moved("FAILING", "FULL REQUESTED");
+    later.failed("MISSING", "SCHEMA_CHANGED");
+  }
+
+  @Test
   void aResumedVerificationDoesNotHideTheFailureOfARun() {
     sample.startAppend("write_mode", "UPSERT");
     source("INSERT INTO t VALUES (1, 'twin')");

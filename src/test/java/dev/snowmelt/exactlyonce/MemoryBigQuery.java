@@ -21,7 +21,6 @@ import dev.snowmelt.spi.DestinationTable;
 import dev.snowmelt.state.Batch;
 import dev.snowmelt.state.BatchLocations;
 import dev.snowmelt.state.Owner;
-import dev.snowmelt.state.Scope;
 import dev.snowmelt.state.Step;
 import dev.snowmelt.state.SyncedTable;
 import dev.snowmelt.state.Tally;
@@ -432,9 +431,7 @@ final class MemoryBigQuery implements Destination {
       }
       boolean keepsVersions =
           wanted.contains(Row.VALID_FROM) && seen.columns().contains(Row.VALID_FROM);
-      if (batch.scope().whole()
-          && !keepsVersions
-          && !wanted.containsAll(seen.columns())) {
+      if (batch.scope().whole() && !keepsVersions && !wanted.containsAll(seen.columns())) {
         client.complete("build", batch.name(), () -> found(workTables.get(batch.name())));
         return ifUnmoved("read table again", () -> {})
             .map(ready -> prepared(batch, ready, new Step.Rebuilt(Tally.NOTHING, "")));

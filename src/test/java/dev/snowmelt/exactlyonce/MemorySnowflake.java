@@ -15,7 +15,6 @@ import dev.snowmelt.spi.Checksums;
 import dev.snowmelt.spi.Source;
 import dev.snowmelt.state.Batch;
 import dev.snowmelt.state.Reading;
-import dev.snowmelt.state.Scope;
 import dev.snowmelt.state.Unloaded;
 import dev.snowmelt.table.Column;
 import dev.snowmelt.table.Identifier;

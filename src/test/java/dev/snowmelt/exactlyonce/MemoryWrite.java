@@ -28,7 +28,7 @@ record MemoryWrite(List<Row> rows, Tally tally) {
     }
     List<Row> rows = new ArrayList<>(batch.scope().whole() ? List.of() : before);
     Scope.Partial partitions = batch.scope().partial();
- if (partitions != null) {
+    if (partitions != null) {
       rows.removeIf(row -> partitions.keys().contains(row.day()));
     }
     boolean keyed = !batch.layout().uniqueKey().isEmpty();

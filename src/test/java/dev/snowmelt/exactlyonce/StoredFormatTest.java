@@ -1,6 +1,5 @@
 package dev.snowmelt.exactlyonce;
 
-import dev.snowmelt.state.Step;
 import static java.util.stream.Collectors.joining;
 import static org.assertj.core.api.Assertions.assertThat;
 
@@ -23,6 +22,7 @@ import dev.snowmelt.sandbox.core.Json;
 import dev.snowmelt.spi.StateStore;
 import dev.snowmelt.state.Owner;
 import dev.snowmelt.state.Request;
+import dev.snowmelt.state.Step;
 import dev.snowmelt.state.TableState;
 import dev.snowmelt.state.TransferState;
 import dev.snowmelt.state.Unloaded;
@@ -214,8 +214,10 @@ class StoredFormatTest extends Scenario {
       }
     } else if (!NOT_KEPT.matcher(path).matches()) {
       String moved = path;
-      for (Map.Entry<String, String> move : MOVED.entrySet()) { moved = moved.replaceFirst(move.getKey(), move.getValue()); }
-assertThat(state.at(moved)).as(path).isEqualTo(old);
+      for (Map.Entry<String, String> move : MOVED.entrySet()) {
+        moved = moved.replaceFirst(move.getKey(), move.getValue());
+      }
+      assertThat(state.at(moved)).as(path).isEqualTo(old);
     }
   }
 
@@ -249,7 +251,11 @@ assertThat(state.at(moved)).as(path).isEqualTo(old);
     assertRewrittenAlike(samples);
     assertThat(samples.findValuesAsText("is"))
         .doesNotHaveDuplicates()
-        .hasSameSizeAs(Stream.of(Step.class, Step.Querying.class).flatMap(type -> Stream.of(type.getPermittedSubclasses())).filter(Class::isRecord).toList());
+        .hasSameSizeAs(
+            Stream.of(Step.class, Step.Querying.class)
+                .flatMap(type -> Stream.of(type.getPermittedSubclasses()))
+                .filter(Class::isRecord)
+                .toList());
   }
 
   @Test
@@ -312,7 +318,9 @@ assertThat(state.at(moved)).as(path).isEqualTo(old);
           present);
     } else if (type instanceof Class<?> kind && kind.isSealed() && kind.isInterface()) {
       Stream.of(kind.getPermittedSubclasses()).forEach(one -> visit(one, values, present));
-    } else if (type instanceof Class<?> kind && kind.isRecord() && values.stream().anyMatch(JsonNode::isObject)) {
+    } else if (type instanceof Class<?> kind
+        && kind.isRecord()
+        && values.stream().anyMatch(JsonNode::isObject)) {
       for (RecordComponent component : kind.getRecordComponents()) {
         List<JsonNode> inner =
             values.stream()

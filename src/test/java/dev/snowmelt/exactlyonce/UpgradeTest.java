@@ -87,18 +87,22 @@ class UpgradeTest extends Scenario {
     copy.set("reason", copy.at("/lastBatch/reason"));
     copy.set("pure", copy.at("/contents/pure"));
     copy.set("dataset", copy.at("/dataset/id"));
-    copy.retain("watermark", "dataset", "layout", "created", "pure", "reason").put("heavyBatches", 0);
-if (state.get("batch") instanceof ObjectNode batch) {
+    copy.retain("watermark", "dataset", "layout", "created", "pure", "reason")
+        .put("heavyBatches", 0);
+    if (state.get("batch") instanceof ObjectNode batch) {
       ObjectNode site = batch.withObjectProperty("locations");
       List.of("dataset", "workDataset").forEach(name -> site.set(name, site.get(name).get("id")));
       batch.setAll(batch.withObjectProperty("scope").retain("from", "reason"));
-      batch.remove(List.of("configDigest", "plannedAt", "scope", "locations")).put("fingerprint", "00112233aabbccdd").set("site", site);
+      batch
+          .remove(List.of("configDigest", "plannedAt", "scope", "locations"))
+          .put("fingerprint", "00112233aabbccdd")
+          .set("site", site);
       ObjectNode stored = batch.withObjectProperty("step");
       if (stored.remove("query") instanceof ObjectNode query) {
         stored.put("queryId", query.path("id").asText()).set("confirmed", query.get("confirmed"));
       }
       stored.remove("attempts");
-if (step.equals("starting")) {
+      if (step.equals("starting")) {
         batch.putObject("step").put("is", step);
       }
       assertThat(batch.at("/step/is").asText()).isEqualTo(step);

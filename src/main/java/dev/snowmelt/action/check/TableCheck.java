@@ -1,6 +1,8 @@
 package dev.snowmelt.action.check;
 
 import dev.snowmelt.action.Staleness;
+import dev.snowmelt.call.CallContext;
+import dev.snowmelt.call.TableStates;
 import dev.snowmelt.config.Call;
 import dev.snowmelt.config.Transfer;
 import dev.snowmelt.error.TransferException;
@@ -12,10 +14,8 @@ import dev.snowmelt.plan.ProtectionAdvice;
 import dev.snowmelt.plan.Survey;
 import dev.snowmelt.plan.SurveyNotes;
 import dev.snowmelt.report.Finding;
-import dev.snowmelt.call.CallContext;
 import dev.snowmelt.spi.Destination;
 import dev.snowmelt.spi.DestinationTable;
-import dev.snowmelt.call.TableStates;
 import dev.snowmelt.state.SyncedTable;
 import dev.snowmelt.state.TableState;
 import dev.snowmelt.table.Condition;
@@ -23,7 +23,6 @@ import dev.snowmelt.table.Identifier;
 import dev.snowmelt.table.Layout;
 import dev.snowmelt.table.SourceTable;
 import dev.snowmelt.table.TableId;
-import dev.snowmelt.table.WriteMode;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
@@ -202,8 +201,7 @@ final class TableCheck {
               "CHANGES cannot serve views, shares, external or hybrid tables, tables refreshed in full or tables with geospatial columns, so it is copied in full.",
               null));
     }
-    if (!survey.config(source.id()).writeMode().appliesDeletes()
-        && !source.servesAppendOnly()) {
+    if (!survey.config(source.id()).writeMode().appliesDeletes() && !source.servesAppendOnly()) {
       return List.of(
           Finding.warning(
               subject,

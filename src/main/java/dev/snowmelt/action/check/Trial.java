@@ -6,19 +6,19 @@ import com.google.errorprone.annotations.CanIgnoreReturnValue;
 import dev.snowmelt.action.verify.TableComparison;
 import dev.snowmelt.batch.BatchDriver;
 import dev.snowmelt.batch.QueryPolling;
+import dev.snowmelt.call.BestEffort;
+import dev.snowmelt.call.CallContext;
+import dev.snowmelt.call.TableStates;
 import dev.snowmelt.error.ErrorCode;
 import dev.snowmelt.error.ErrorInfo;
 import dev.snowmelt.error.TransferException;
 import dev.snowmelt.plan.Survey;
 import dev.snowmelt.report.Finding;
 import dev.snowmelt.report.TableReport;
-import dev.snowmelt.call.BestEffort;
-import dev.snowmelt.call.CallContext;
 import dev.snowmelt.spi.Checksums;
 import dev.snowmelt.spi.Destination;
 import dev.snowmelt.spi.DestinationTable;
 import dev.snowmelt.spi.Source;
-import dev.snowmelt.call.TableStates;
 import dev.snowmelt.state.Batch;
 import dev.snowmelt.state.BatchLocations;
 import dev.snowmelt.state.Owner;
@@ -223,7 +223,8 @@ final class Trial {
   /** A stored id with no job is what a crash leaves. Settling it twice must find it failed. */
   private void forfeit(Layout layout) {
     Batch batch = batch(layout, whole());
-    Batch crashed = batch.withStep(new Step.Applying(batch.applyId(1), 1, Unloaded.NOTHING, 0, 0, null));
+    Batch crashed =
+        batch.withStep(new Step.Applying(batch.applyId(1), 1, Unloaded.NOTHING, 0, 0, null));
     for (int i = 0; i < 2; i++) {
       require(drive(crashed, BatchDriver::commitIfApplied).isEmpty(), "The job did not fail.");
     }

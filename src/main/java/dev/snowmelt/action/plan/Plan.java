@@ -4,6 +4,8 @@ import static java.util.Objects.requireNonNull;
 
 import dev.snowmelt.action.Action;
 import dev.snowmelt.action.TableScheduler;
+import dev.snowmelt.call.CallContext;
+import dev.snowmelt.call.TableStates;
 import dev.snowmelt.config.Transfer;
 import dev.snowmelt.error.ErrorInfo;
 import dev.snowmelt.plan.Decision;
@@ -18,9 +20,7 @@ import dev.snowmelt.plan.SurveyNotes;
 import dev.snowmelt.report.Report;
 import dev.snowmelt.report.RunState;
 import dev.snowmelt.report.TableReport;
-import dev.snowmelt.call.CallContext;
 import dev.snowmelt.spi.StateStore;
-import dev.snowmelt.call.TableStates;
 import dev.snowmelt.state.Batch;
 import dev.snowmelt.state.TableState;
 import dev.snowmelt.table.TableId;
@@ -75,7 +75,7 @@ public record Plan(CallContext context) implements Action {
       if (cheap.isEmpty()
           && unfinished != null
           && planner.continues(state, unfinished)
-          && !demand.outlasts(unfinished)) {
+          && !demand.fullCopyOwedAfter(unfinished)) {
         return new Planned(
             Optional.of(TableReport.of(state, RunState.SUCCEEDED)), Optional.empty());
       }

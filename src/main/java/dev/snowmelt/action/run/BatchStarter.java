@@ -2,15 +2,15 @@ package dev.snowmelt.action.run;
 
 import static java.util.stream.Collectors.toSet;
 
+import dev.snowmelt.call.CallContext;
+import dev.snowmelt.call.Lazy;
+import dev.snowmelt.call.TableStates;
 import dev.snowmelt.plan.Decision;
 import dev.snowmelt.plan.Preflight;
 import dev.snowmelt.plan.Survey;
-import dev.snowmelt.call.CallContext;
 import dev.snowmelt.spi.Destination;
 import dev.snowmelt.spi.DestinationTable;
-import dev.snowmelt.call.Lazy;
 import dev.snowmelt.spi.Source;
-import dev.snowmelt.call.TableStates;
 import dev.snowmelt.state.Batch;
 import dev.snowmelt.state.BatchLocations;
 import dev.snowmelt.state.LastFailure;

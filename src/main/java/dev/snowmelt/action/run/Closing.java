@@ -1,6 +1,9 @@
 package dev.snowmelt.action.run;
 
 import com.google.common.collect.Sets;
+import dev.snowmelt.call.BestEffort;
+import dev.snowmelt.call.CallContext;
+import dev.snowmelt.call.RunLog;
 import dev.snowmelt.config.Call;
 import dev.snowmelt.error.ErrorCode;
 import dev.snowmelt.error.ErrorInfo;
@@ -10,9 +13,6 @@ import dev.snowmelt.report.Reply;
 import dev.snowmelt.report.Report;
 import dev.snowmelt.report.RunState;
 import dev.snowmelt.report.RunSummary;
-import dev.snowmelt.call.BestEffort;
-import dev.snowmelt.call.CallContext;
-import dev.snowmelt.call.RunLog;
 import dev.snowmelt.spi.StateStore;
 import dev.snowmelt.state.Request;
 import dev.snowmelt.state.TableTimes;
@@ -27,6 +27,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
+import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -37,7 +38,7 @@ import org.jspecify.annotations.Nullable;
  */
 record Closing(CallContext context, Lease lease, Progress progress, @Nullable ErrorInfo error) {
   /** Bounds the size of the write. Requests beyond it are ended by the next call. */
-  private static final int MAX_STORED_ENTRIES = 20_000;
+  private static final int MAX_STORED_ENTRIES = 100_000;
 
   /**
    * What the write did.
@@ -50,8 +51,11 @@ record Closing(CallContext context, Lease lease, Progress progress, @Nullable Er
    * The call's report. A caller who repeats the call hears of a table's failure only at the end.
    */
   Report report() {
+    return report(done());
+  }
+
+  private Report report(List<Request> done) {
     Report report = new RunReport(context, progress).ofCall(error);
-    Set<Request> done = Set.copyOf(done());
     boolean unfinished =
         progress.served().stream()
             .anyMatch(
@@ -75,16 +79,18 @@ record Closing(CallContext context, Lease lease, Progress progress, @Nullable Er
 
   /** If the write fails, the requests stay open, and a later call ends them. */
   Reply close(Duration took) {
-    Report report = report();
+    // Workers that ran out of time may still commit, so the write and the report share one reading.
+    List<Request> done = done();
+    Report report = report(done);
     RunSummary summary = summary(report, took);
     Optional<Closed> closed =
         BestEffort.get(
             context.log(),
             "store the report",
-            () -> lease.change(stored -> write(stored, report, summary)));
+            () -> lease.change(stored -> write(stored, done, report, summary)));
     Report noted =
         closed
-            .flatMap(done -> publish(done.ended(), summary, took))
+            .flatMap(written -> publish(written.ended(), summary, took))
             .map(report::plusNote)
             .orElse(report);
     return closed.flatMap(Closed::firstOutcome).map(Reply::replayed).orElse(noted);
@@ -94,9 +100,7 @@ record Closing(CallContext context, Lease lease, Progress progress, @Nullable Er
   private List<Request> done() {
     if (error != null) {
       // Unless its caller has the outcome, a request that was accepted earlier outlasts a failure.
-      return hasOutcome() && (own().hasId() || own().openedBy() != null)
-          ? List.of(own())
-          : List.of();
+      return hasOutcome() && (own().hasId() || own().askedOnce()) ? List.of(own()) : List.of();
     }
     List<Request> done = new ArrayList<>();
     int entries = 0;
@@ -116,14 +120,14 @@ record Closing(CallContext context, Lease lease, Progress progress, @Nullable Er
   }
 
   private Lease.Change<Closed> write(
-      StateStore.StoredTransfer stored, Report report, RunSummary summary) {
+      StateStore.StoredTransfer stored, List<Request> done, Report report, RunSummary summary) {
     List<Request> open = new ArrayList<>(stored.state().requests());
     boolean ownIsOpen = open.stream().anyMatch(own()::sameAs);
     if (error != null && error.code().refusesCall()) {
       open.removeIf(request -> context.runId().equals(request.openedBy()));
     }
     List<Request> ended = new ArrayList<>();
-    for (Request request : done()) {
+    for (Request request : done) {
       if (open.removeIf(request::sameAs)) {
         ended.add(request);
       }
@@ -171,18 +175,27 @@ record Closing(CallContext context, Lease lease, Progress progress, @Nullable Er
         .of(List.of(request), Selection.unknownName(names, progress.known()).orElse(null));
   }
 
-  /** The wish for a full copy outlives its request, for the tables that failed or were paused. */
+  /**
+   * The wish for a full copy outlives its request, for the tables that failed or were paused. That
+   * of a first call which failed before it had seen the tables does not: nobody was told to expect
+   * it.
+   */
   private TableTimes fullCopiesLeft(Request request) {
-    if (!request.full()) {
+    if (!request.full() || (request.askedOnce() && !progress.coversKnownTables(request))) {
       return TableTimes.NEVER;
     }
-    return request.tables().isEmpty()
-        ? TableTimes.ofAllBut(Set.of(), request.since())
-        : TableTimes.ofOnly(
-            Sets.filter(
-                progress.tablesOf(request),
-                table -> progress.states().of(table).requestedCopyAt().isBefore(request.since())),
-            request.since());
+    Predicate<TableId> absent = table -> progress.states().of(table).absence() != null;
+    if (request.tables().isEmpty()) {
+      return TableTimes.ofAllBut(
+          progress.known().stream().filter(absent).toList(), request.since());
+    }
+    return TableTimes.ofOnly(
+        progress.tablesOf(request).stream()
+            .filter(absent.negate())
+            .filter(
+                table -> progress.states().of(table).requestedCopyAt().isBefore(request.since()))
+            .toList(),
+        request.since());
   }
 
   private TableTimes foundCurrent() {

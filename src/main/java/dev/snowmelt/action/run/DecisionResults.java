@@ -3,12 +3,12 @@ package dev.snowmelt.action.run;
 import static java.util.Objects.requireNonNull;
 
 import dev.snowmelt.action.TableResult;
-import dev.snowmelt.error.ErrorInfo;
-import dev.snowmelt.plan.Decision;
-import dev.snowmelt.plan.Survey;
 import dev.snowmelt.call.BestEffort;
 import dev.snowmelt.call.CallContext;
 import dev.snowmelt.call.TableStates;
+import dev.snowmelt.error.ErrorInfo;
+import dev.snowmelt.plan.Decision;
+import dev.snowmelt.plan.Survey;
 import dev.snowmelt.state.LastFailure;
 import dev.snowmelt.state.SyncedTable;
 import dev.snowmelt.state.TableState;
@@ -77,7 +77,9 @@ record DecisionResults(CallContext context, Survey survey, TableStates states) {
                     vouched.minus(Duration.ofDays(now.source().retentionDays()).dividedBy(4)));
     return state
         .withSynced(
-            (due ? synced.withWatermark(now.at(vouched)).withCheckedAt(survey.calledAt()) : synced).withLayout(layout).withKept(survey.destinations().existing(synced)))
+            (due ? synced.withWatermark(now.at(vouched)).withCheckedAt(survey.calledAt()) : synced)
+                .withLayout(layout)
+                .withKept(survey.destinations().existing(synced)))
         .withFailure(null)
         .withAbsence(null);
   }

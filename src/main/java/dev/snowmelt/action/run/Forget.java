@@ -3,13 +3,13 @@ package dev.snowmelt.action.run;
 import dev.snowmelt.action.TableResult;
 import dev.snowmelt.action.TableScheduler;
 import dev.snowmelt.batch.BatchDriver;
+import dev.snowmelt.call.CallContext;
+import dev.snowmelt.call.TableStates;
 import dev.snowmelt.config.Call;
 import dev.snowmelt.config.TableConfigs;
 import dev.snowmelt.plan.Demand;
 import dev.snowmelt.plan.Selection;
 import dev.snowmelt.report.TableReport;
-import dev.snowmelt.call.CallContext;
-import dev.snowmelt.call.TableStates;
 import dev.snowmelt.state.Request;
 import dev.snowmelt.state.TableState;
 import dev.snowmelt.table.TableId;
@@ -22,7 +22,7 @@ record Forget(CallContext context, Progress progress) {
   void forgetTables() {
     Request own = progress.own();
     // Only the first call's names must be known, since that call may have forgotten some of them.
-    if (own.action() == Call.Action.FORGET && own.openedBy() != null) {
+    if (own.action() == Call.Action.FORGET && own.askedOnce()) {
       Selection.requireKnown(own.tables(), progress.known());
     }
     Set<TableId> tables = progress.toDo(Demand.Stage.FORGET);

@@ -3,9 +3,9 @@ package dev.snowmelt.action.run;
 import static java.util.stream.Collectors.toSet;
 
 import com.google.errorprone.annotations.CanIgnoreReturnValue;
+import dev.snowmelt.call.CallContext;
 import dev.snowmelt.error.ErrorCode;
 import dev.snowmelt.error.SupersededException;
-import dev.snowmelt.call.CallContext;
 import dev.snowmelt.spi.StateStore;
 import dev.snowmelt.state.TableTimes;
 import dev.snowmelt.state.TransferState;

@@ -1,11 +1,11 @@
 package dev.snowmelt.action.run;
 
+import dev.snowmelt.call.CallContext;
+import dev.snowmelt.call.TableStates;
 import dev.snowmelt.config.Call;
 import dev.snowmelt.error.ErrorCode;
 import dev.snowmelt.report.Reply;
-import dev.snowmelt.call.CallContext;
 import dev.snowmelt.spi.StateStore;
-import dev.snowmelt.call.TableStates;
 import dev.snowmelt.state.Request;
 import dev.snowmelt.state.TransferState;
 import java.time.Instant;

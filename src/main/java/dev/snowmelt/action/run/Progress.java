@@ -5,12 +5,12 @@ import static java.util.stream.Collectors.toSet;
 
 import com.google.common.collect.Sets;
 import dev.snowmelt.action.TableResult;
+import dev.snowmelt.call.CallContext;
+import dev.snowmelt.call.TableStates;
 import dev.snowmelt.config.Call;
 import dev.snowmelt.plan.Demand;
 import dev.snowmelt.plan.Demands;
-import dev.snowmelt.call.CallContext;
 import dev.snowmelt.spi.StateStore;
-import dev.snowmelt.call.TableStates;
 import dev.snowmelt.state.Request;
 import dev.snowmelt.state.TableState;
 import dev.snowmelt.table.TableId;
@@ -67,7 +67,7 @@ final class Progress {
   }
 
   /** Takes in the tables that a survey has found, and returns those that the call is about. */
-  Set<TableId> include(Set<TableId> found) {
+  Set<TableId> takeIn(Set<TableId> found) {
     if (!surveyed) {
       applyRequestsTo(Sets.union(known(), found));
     }
@@ -78,7 +78,7 @@ final class Progress {
         .collect(toSet());
   }
 
-  /** Says that the survey which {@link #include} was called for has passed every check. */
+  /** Says that the survey which {@link #takeIn} was called for has passed every check. */
   void surveyed() {
     surveyed = true;
   }
@@ -173,13 +173,16 @@ final class Progress {
         : stored.state().currentAt(state);
   }
 
-  /** What the table is owed, leaving out the stages in which this call does no more for it. */
+  /** What the table is still owed by this call. One that is left unfinished gets no other work. */
   Demand demand(TableState state) {
+    List<Staged> given = results(state.table());
     List<Demand.Stage> over =
-        results(state.table()).stream()
-            .filter(staged -> staged.result().endsWork())
-            .map(Staged::stage)
-            .toList();
+        given.stream().anyMatch(staged -> staged.result() instanceof TableResult.Unfinished)
+            ? List.of(Demand.Stage.values())
+            : given.stream()
+                .filter(staged -> staged.result() instanceof TableResult.Final)
+                .map(Staged::stage)
+                .toList();
     return demands.of(state, currentAt(state), over);
   }
 
@@ -195,7 +198,7 @@ final class Progress {
   }
 
   /** The tables that are still to be synced, if each of them has a batch; otherwise none. */
-  Set<TableId> tablesInJobs() {
+  Set<TableId> tablesToKeep() {
     Set<TableId> left = surveyed ? toDo(Demand.Stage.SYNC) : Set.of();
     return left.stream().allMatch(table -> states.of(table).batch() != null) ? left : Set.of();
   }
@@ -211,7 +214,9 @@ final class Progress {
     Demand.Owed owed = Demand.owedTo(request, state, currentAt(state));
     return owed != Demand.Owed.NOTHING
         && results(table).stream()
-            .noneMatch(staged -> owed.isIn(staged.stage()) && staged.result().endsWait());
+            .noneMatch(
+                staged ->
+                    owed.isIn(staged.stage()) && staged.result() instanceof TableResult.Final);
   }
 
   /** Whether nothing more is owed to a request, be it this call's or another's. */
@@ -244,7 +249,7 @@ final class Progress {
             .toList();
     return !runs.isEmpty()
         && state.failure() == null
-        && results(table).stream().noneMatch(staged -> staged.result().endsWait())
+        && results(table).stream().noneMatch(staged -> staged.result() instanceof TableResult.Final)
         && runs.stream().noneMatch(request -> waits(request, table));
   }
 }

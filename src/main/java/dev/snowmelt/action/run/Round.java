@@ -3,15 +3,16 @@ package dev.snowmelt.action.run;
 import static java.util.stream.Collectors.toSet;
 
 import com.google.common.collect.Sets;
+import dev.snowmelt.action.TableResult;
 import dev.snowmelt.action.verify.Verification;
 import dev.snowmelt.batch.Housekeeping;
+import dev.snowmelt.call.CallContext;
 import dev.snowmelt.config.Call;
 import dev.snowmelt.error.SupersededException;
 import dev.snowmelt.plan.Demand;
 import dev.snowmelt.plan.Selection;
 import dev.snowmelt.plan.Survey;
 import dev.snowmelt.plan.SurveyNotes;
-import dev.snowmelt.call.CallContext;
 import dev.snowmelt.table.TableId;
 import java.time.Duration;
 import java.util.List;
@@ -28,7 +29,7 @@ record Round(CallContext context, Lease lease, Progress progress, Survey survey)
     Selection selection =
         known -> {
           Selection.requireKnown(context.call().tables(), Sets.union(known, progress.known()));
-          return progress.include(known);
+          return progress.takeIn(known);
         };
     Survey survey = Survey.take(context, progress.stored(), progress.states(), selection);
     progress.surveyed();
@@ -38,6 +39,9 @@ record Round(CallContext context, Lease lease, Progress progress, Survey survey)
   /** In the {@code last} round, a table that moves under its batch fails. */
   void sync(boolean last) {
     SurveyNotes.of(context.transfer(), survey, progress.states()).forEach(progress::note);
+    // What this call has forgotten, and the source no longer has, is not in the survey.
+    Sets.difference(progress.toDo(Demand.Stage.SYNC), survey.known())
+        .forEach(table -> progress.add(Demand.Stage.SYNC, new TableResult.Absent(table)));
     Set<TableId> tables = lease.reclaim(progress.toDo(Demand.Stage.SYNC));
     createStates(tables);
     new Sync(context, survey, progress, last).sync(tables, lease.keptByOthers());

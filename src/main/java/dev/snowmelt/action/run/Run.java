@@ -1,13 +1,13 @@
 package dev.snowmelt.action.run;
 
 import dev.snowmelt.action.Action;
+import dev.snowmelt.call.CallContext;
+import dev.snowmelt.call.TableStates;
 import dev.snowmelt.config.Call;
 import dev.snowmelt.error.ErrorInfo;
 import dev.snowmelt.plan.Demand;
 import dev.snowmelt.report.Reply;
 import dev.snowmelt.report.Report;
-import dev.snowmelt.call.CallContext;
-import dev.snowmelt.call.TableStates;
 import java.time.Duration;
 import java.util.Optional;
 import java.util.Set;
@@ -42,7 +42,7 @@ public final class Run implements Action {
     ifStopped = cause -> new Closing(context, lease, progress, null).report();
 
     Optional<ErrorInfo> error =
-        new Supervisor(context, lease, progress::tablesInJobs).supervise(() -> serve(progress));
+        new Supervisor(context, lease, progress::tablesToKeep).supervise(() -> serve(progress));
 
     var closing = new Closing(context, lease, progress, error.orElse(null));
     ifStopped = cause -> closing.report();

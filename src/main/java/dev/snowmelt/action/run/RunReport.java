@@ -4,13 +4,13 @@ import static java.util.Objects.requireNonNull;
 
 import com.google.common.collect.Comparators;
 import dev.snowmelt.action.TableResult;
+import dev.snowmelt.call.CallContext;
+import dev.snowmelt.call.RunLog;
 import dev.snowmelt.error.ErrorInfo;
 import dev.snowmelt.plan.Demand;
 import dev.snowmelt.report.Report;
 import dev.snowmelt.report.RunState;
 import dev.snowmelt.report.TableReport;
-import dev.snowmelt.call.CallContext;
-import dev.snowmelt.call.RunLog;
 import dev.snowmelt.state.Request;
 import dev.snowmelt.state.TableState;
 import dev.snowmelt.state.VerificationState;

@@ -1,11 +1,11 @@
 package dev.snowmelt.action.run;
 
-import dev.snowmelt.error.ErrorInfo;
-import dev.snowmelt.error.OutOfTimeException;
-import dev.snowmelt.error.SupersededException;
 import dev.snowmelt.call.BestEffort;
 import dev.snowmelt.call.CallContext;
 import dev.snowmelt.call.Lazy;
+import dev.snowmelt.error.ErrorInfo;
+import dev.snowmelt.error.OutOfTimeException;
+import dev.snowmelt.error.SupersededException;
 import dev.snowmelt.spi.Platform;
 import dev.snowmelt.state.TransferState;
 import dev.snowmelt.table.TableId;
@@ -26,14 +26,14 @@ final class Supervisor {
 
   private final CallContext context;
   private final Lease lease;
-  private final Supplier<Set<TableId>> tablesInJobs;
+  private final Supplier<Set<TableId>> tablesToKeep;
   private volatile Duration renewedAt = Duration.ZERO;
 
-  /** {@code tablesInJobs} gives the unfinished tables if each has a batch, and otherwise none. */
-  Supervisor(CallContext context, Lease lease, Supplier<Set<TableId>> tablesInJobs) {
+  /** {@code tablesToKeep} gives the unfinished tables if each has a batch, and otherwise none. */
+  Supervisor(CallContext context, Lease lease, Supplier<Set<TableId>> tablesToKeep) {
     this.context = context;
     this.lease = lease;
-    this.tablesInJobs = tablesInJobs;
+    this.tablesToKeep = tablesToKeep;
   }
 
   /** Returns what stopped the whole call. Running out of time or being overtaken is no error. */
@@ -50,7 +50,7 @@ final class Supervisor {
   }
 
   private void keepLease() {
-    BestEffort.run(context.log(), "share the lease", () -> lease.share(tablesInJobs));
+    BestEffort.run(context.log(), "share the lease", () -> lease.share(tablesToKeep));
     Duration now = context.platform().elapsed();
     if (now.minus(renewedAt).compareTo(RENEWAL) >= 0) {
       renewedAt = now;

@@ -6,14 +6,14 @@ import com.google.common.collect.Lists;
 import dev.snowmelt.action.TableResult;
 import dev.snowmelt.action.TableScheduler;
 import dev.snowmelt.batch.Descriptions;
+import dev.snowmelt.call.BestEffort;
+import dev.snowmelt.call.CallContext;
+import dev.snowmelt.call.TableStates;
 import dev.snowmelt.error.ErrorCode;
 import dev.snowmelt.plan.Decision;
 import dev.snowmelt.plan.Demand;
 import dev.snowmelt.plan.Planner;
 import dev.snowmelt.plan.Survey;
-import dev.snowmelt.call.BestEffort;
-import dev.snowmelt.call.CallContext;
-import dev.snowmelt.call.TableStates;
 import dev.snowmelt.state.TableState;
 import dev.snowmelt.state.TableTimes;
 import dev.snowmelt.table.TableId;
@@ -58,7 +58,7 @@ final class Sync {
     Integer limit = context.transfer().timing().maxParallelTables();
     Integer free = limit == null ? null : limit - keptByOthers.size();
     List<TableState> ours = new ArrayList<>();
-    for (TableState state : endWithoutRequests(tables)) {
+    for (TableState state : endCheaply(tables)) {
       if (keptByOthers.contains(TableTimes.key(state.table())) || (free != null && free <= 0)) {
         progress.add(Demand.Stage.SYNC, new TableResult.Unfinished(state.table()));
         progress.note("Another call is waiting for the jobs of some tables.");
@@ -73,10 +73,8 @@ final class Sync {
     }
   }
 
-  /**
-   * Ends the paused, absent and idle tables, which need no request of their own. Returns the rest.
-   */
-  private List<TableState> endWithoutRequests(Set<TableId> tables) {
+  /** Ends the paused, absent and idle tables, which cost no call to a service. Returns the rest. */
+  private List<TableState> endCheaply(Set<TableId> tables) {
     Map<TableId, Decision> decided = new LinkedHashMap<>();
     List<TableState> rest = new ArrayList<>();
     for (TableState state : Iterables.transform(tables, states::of)) {

@@ -4,6 +4,9 @@ import com.google.errorprone.annotations.CanIgnoreReturnValue;
 import dev.snowmelt.action.TableResult;
 import dev.snowmelt.action.TableScheduler;
 import dev.snowmelt.batch.BatchDriver;
+import dev.snowmelt.call.BestEffort;
+import dev.snowmelt.call.CallContext;
+import dev.snowmelt.call.RunLog;
 import dev.snowmelt.config.Call;
 import dev.snowmelt.error.ErrorCode;
 import dev.snowmelt.error.ErrorInfo;
@@ -14,12 +17,8 @@ import dev.snowmelt.plan.Decision;
 import dev.snowmelt.plan.Demand;
 import dev.snowmelt.plan.Planner;
 import dev.snowmelt.plan.Survey;
-import dev.snowmelt.call.BestEffort;
-import dev.snowmelt.call.CallContext;
-import dev.snowmelt.call.RunLog;
 import dev.snowmelt.state.Batch;
 import dev.snowmelt.state.LastFailure;
-import dev.snowmelt.state.Scope;
 import dev.snowmelt.state.Step;
 import dev.snowmelt.state.TableState;
 import dev.snowmelt.table.FullCopyReason;
@@ -147,8 +146,7 @@ final class TableRun {
   private TableResult restart(RestartBatchException restart) {
     TableState state = state();
     Batch batch = state.batch();
-    FullCopyReason reason =
-        batch == null || batch.scope().whole() ? null : restart.fullCopy();
+    FullCopyReason reason = batch == null || batch.scope().whole() ? null : restart.fullCopy();
     if (decided && round.lastRound() && reason == null) {
       return fail(restart.error());
     }
@@ -173,7 +171,7 @@ final class TableRun {
     if (batch == null || error.code().isRetryable() || batch.step() instanceof Step.Applying) {
       store(
           () -> round.progress().states().save(state.withAbsence(null).withFailure(failure.get())));
-    } else if (!decided && round.progress().demand(state).outlasts(batch)) {
+    } else if (!decided && round.progress().demand(state).fullCopyOwedAfter(batch)) {
       // The failure of an older batch does not count against the full copy that is to replace it.
       if (store(() -> drop(state))) {
         return new TableResult.Ongoing(table);

@@ -1,10 +1,10 @@
 package dev.snowmelt.action.run;
 
 import dev.snowmelt.action.Staleness;
+import dev.snowmelt.call.TableStates;
 import dev.snowmelt.config.Call;
 import dev.snowmelt.config.Transfer;
 import dev.snowmelt.spi.StateStore;
-import dev.snowmelt.call.TableStates;
 import dev.snowmelt.state.Request;
 import dev.snowmelt.state.TableState;
 import java.util.ArrayList;
@@ -15,8 +15,8 @@ final class UnaskedWork {
   private UnaskedWork() {}
 
   /**
-   * A request for each batch that an earlier call left, as of when it was planned, so that no new
-   * batch follows it. And one for each table whose changes are about to expire.
+   * A request for each batch that an earlier call left, as of when it was planned, so that
+   * committing it is enough. And one for each table whose changes are about to expire.
    */
   static List<Request> ofResume(
       Transfer transfer, StateStore.StoredTransfer stored, TableStates states) {

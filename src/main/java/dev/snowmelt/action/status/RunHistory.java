@@ -1,12 +1,12 @@
 package dev.snowmelt.action.status;
 
-import dev.snowmelt.call.Lazy;
 import static java.util.stream.Collectors.groupingBy;
 import static java.util.stream.Collectors.mapping;
 import static java.util.stream.Collectors.toList;
 
 import com.fasterxml.jackson.annotation.JsonInclude;
 import com.fasterxml.jackson.annotation.JsonUnwrapped;
+import dev.snowmelt.call.Lazy;
 import dev.snowmelt.report.RunSummary;
 import dev.snowmelt.spi.StateStore;
 import java.time.Instant;

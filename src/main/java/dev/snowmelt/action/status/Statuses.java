@@ -1,8 +1,8 @@
 package dev.snowmelt.action.status;
 
-import dev.snowmelt.call.Lazy;
 import static java.util.stream.Collectors.toSet;
 
+import dev.snowmelt.call.Lazy;
 import dev.snowmelt.config.Param;
 import dev.snowmelt.config.Transfer;
 import dev.snowmelt.config.TransferFiles;

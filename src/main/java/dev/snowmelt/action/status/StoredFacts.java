@@ -2,9 +2,9 @@ package dev.snowmelt.action.status;
 
 import static java.util.stream.Collectors.toSet;
 
+import dev.snowmelt.call.TableStates;
 import dev.snowmelt.report.RunSummary;
 import dev.snowmelt.spi.StateStore;
-import dev.snowmelt.call.TableStates;
 import dev.snowmelt.state.TableState;
 import dev.snowmelt.state.TableTimes;
 import dev.snowmelt.state.TransferState;

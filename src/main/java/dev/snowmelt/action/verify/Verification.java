@@ -4,11 +4,11 @@ import static java.util.Objects.requireNonNullElse;
 
 import dev.snowmelt.action.TableResult;
 import dev.snowmelt.action.TableScheduler;
-import dev.snowmelt.plan.Survey;
 import dev.snowmelt.call.BestEffort;
 import dev.snowmelt.call.CallContext;
-import dev.snowmelt.spi.Source;
 import dev.snowmelt.call.TableStates;
+import dev.snowmelt.plan.Survey;
+import dev.snowmelt.spi.Source;
 import dev.snowmelt.state.TableState;
 import dev.snowmelt.state.VerificationState;
 import dev.snowmelt.table.TableId;

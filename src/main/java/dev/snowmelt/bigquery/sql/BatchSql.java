@@ -73,7 +73,9 @@ public final class BatchSql {
     values.add("IF(COUNT(*) = %s, TRUE, %s) AS whole".formatted(rows, Marker.ROW_COUNT.raise()));
     for (Column column : counted(batch.layout())) {
       String lost =
-          batch.plannedInFormat1() ? "NOT ENDS_WITH(" + staged(column) + ", '000')" : "n" + position(column);
+          batch.plannedInFormat1()
+              ? "NOT ENDS_WITH(" + staged(column) + ", '000')"
+              : "n" + position(column);
       values.add("COUNTIF(" + (batch.stagesDeletes() ? inserted() + " AND " : "") + lost + ")");
     }
     return "SELECT " + String.join(",\n  ", values) + "\nFROM " + work + ";\n";
@@ -100,8 +102,7 @@ public final class BatchSql {
 
   private String deleteReplaced() {
     Scope.Partial partial = batch.scope().partial();
- String filter = partial != null ? PartitionSql.among(this, partial)
-            : target.everyRow();
+    String filter = partial != null ? PartitionSql.among(this, partial) : target.everyRow();
     return filter == null
         ? "TRUNCATE TABLE " + target.name()
         : "DELETE FROM " + target.name() + " AS t\nWHERE " + filter;

@@ -114,7 +114,8 @@ record PartitionSql(String declaration, String assignment, @Nullable String filt
   }
 
   /** A filter that covers exactly these partitions, each from its first instant to its last. */
-  static String among(BatchSql sql, Scope.Partial partitions) { Partitioning by = requireNonNull(partitions.by());
+  static String among(BatchSql sql, Scope.Partial partitions) {
+    Partitioning by = requireNonNull(partitions.by());
     Column column = sql.batch().layout().columnNamed(by.column()).orElseThrow();
     String held = sql.target().value(column);
     RangeSet<LocalDateTime> ranges = TreeRangeSet.create();

@@ -1,6 +1,5 @@
 package dev.snowmelt.firestore.format;
 
-
 import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.node.ObjectNode;
 import com.fasterxml.jackson.databind.node.TextNode;
@@ -100,7 +99,9 @@ public final class Format1 {
     Function<String, Instant> time =
         name -> fields.get(name) instanceof Instant at ? at : Instant.EPOCH;
     List<String> named =
-        fields.get("fullTables") instanceof List<?> list ? list.stream().map(String::valueOf).toList() : List.of();
+        fields.get("fullTables") instanceof List<?> list
+            ? list.stream().map(String::valueOf).toList()
+            : List.of();
     List<Request> pending = new ArrayList<>();
     if (Objects.equals(fields.get("unfinished"), true)) {
       // It began after the last complete run, so what that one found does not count for it.

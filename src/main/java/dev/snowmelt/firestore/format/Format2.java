@@ -1,12 +1,12 @@
 package dev.snowmelt.firestore.format;
 
-import org.apache.commons.lang3.StringUtils;
-import com.google.errorprone.annotations.CanIgnoreReturnValue;
 import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.node.ObjectNode;
+import com.google.errorprone.annotations.CanIgnoreReturnValue;
 import java.time.Instant;
 import java.util.Optional;
 import java.util.function.Function;
+import org.apache.commons.lang3.StringUtils;
 
 /** Edits documents of format version 2 into the form of version 3. */
 final class Format2 {
@@ -34,14 +34,18 @@ final class Format2 {
     }
     String explanation = state.at("/verification/last/explanation").asText();
     if (explanation.startsWith(COMPARISON_FAILED)) {
-      state.withObjectProperty("verification").putObject("failure").put("code", "UNAVAILABLE").put("message", explanation.substring(COMPARISON_FAILED.length()));
+      state
+          .withObjectProperty("verification")
+          .putObject("failure")
+          .put("code", "UNAVAILABLE")
+          .put("message", explanation.substring(COMPARISON_FAILED.length()));
     }
     return state;
   }
 
   /**
-   * Version 2 marked the table itself. Now a full copy is owed while the last requested one is older
-   * than the time at which it was asked for, which by default is the epoch.
+   * Version 2 marked the table itself. Now a full copy is owed while the last requested one is
+   * older than the time at which it was asked for, which by default is the epoch.
    */
   private static void requestedCopy(ObjectNode state) {
     JsonNode reason = state.path("needsFull").get("reason");
@@ -68,22 +72,29 @@ final class Format2 {
     if (batch.get("compared") instanceof ObjectNode compared) {
       scope.set("totals", compared);
       if (compared.has("modified")) {
-        scope.set("partial", compared.has("by") ? compared : compared.set("kept", compared.get("partitions")));
+        scope.set(
+            "partial",
+            compared.has("by") ? compared : compared.set("kept", compared.get("partitions")));
       }
     }
   }
 
   private static void sourceAndLayout(ObjectNode holder, String watermark) {
-    group(holder.withObjectProperty(watermark).withObjectProperty("source"), "id", "schema", "name");
+    group(
+        holder.withObjectProperty(watermark).withObjectProperty("source"), "id", "schema", "name");
     group(holder.withObjectProperty("layout"), "projection", "columns", "filter");
   }
 
-  /** Moves fields into a new object of this name. A field written {@code old>new} is renamed too. */
+  /**
+   * Moves fields into a new object of this name. A field written {@code old>new} is renamed too.
+   */
   @CanIgnoreReturnValue
   private static ObjectNode group(ObjectNode holder, String name, String... fields) {
     ObjectNode group = holder.objectNode();
     for (String field : fields) {
-      group.set(field.substring(field.indexOf('>') + 1), holder.remove(StringUtils.substringBefore(field, ">")));
+      group.set(
+          field.substring(field.indexOf('>') + 1),
+          holder.remove(StringUtils.substringBefore(field, ">")));
     }
     holder.set(name, group);
     return group;

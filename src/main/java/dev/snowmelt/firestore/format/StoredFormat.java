@@ -1,35 +1,34 @@
 package dev.snowmelt.firestore.format;
 
-import com.fasterxml.jackson.databind.node.ObjectNode;
-import java.util.Set;
-import dev.snowmelt.state.TableState;
-import com.fasterxml.jackson.datatype.jsr310.JavaTimeModule;
-import dev.snowmelt.state.Fingerprints;
-import dev.snowmelt.table.TableId;
-import com.fasterxml.jackson.databind.SerializationFeature;
-import dev.snowmelt.report.RunSummary;
-import java.time.Instant;
-import com.fasterxml.jackson.annotation.JsonValue;
-import dev.snowmelt.report.StoredReport;
-import java.util.List;
-import java.util.function.Consumer;
-import dev.snowmelt.state.TransferState;
-import java.io.IOException;
-import java.util.Optional;
-import dev.snowmelt.table.DatasetName;
-import java.util.Map;
-import com.fasterxml.jackson.databind.ObjectMapper;
-import com.fasterxml.jackson.core.JsonProcessingException;
-import dev.snowmelt.state.Step;
 import com.fasterxml.jackson.annotation.JsonInclude;
-import java.util.function.Function;
 import com.fasterxml.jackson.annotation.JsonSetter;
-import com.fasterxml.jackson.annotation.Nulls;
 import com.fasterxml.jackson.annotation.JsonSubTypes;
 import com.fasterxml.jackson.annotation.JsonTypeInfo;
+import com.fasterxml.jackson.annotation.JsonValue;
+import com.fasterxml.jackson.annotation.Nulls;
+import com.fasterxml.jackson.core.JsonProcessingException;
 import com.fasterxml.jackson.databind.DeserializationFeature;
+import com.fasterxml.jackson.databind.ObjectMapper;
+import com.fasterxml.jackson.databind.SerializationFeature;
 import com.fasterxml.jackson.databind.cfg.MutableConfigOverride;
 import com.fasterxml.jackson.databind.json.JsonMapper;
+import com.fasterxml.jackson.databind.node.ObjectNode;
+import com.fasterxml.jackson.datatype.jsr310.JavaTimeModule;
+import dev.snowmelt.report.RunSummary;
+import dev.snowmelt.report.StoredReport;
+import dev.snowmelt.state.Fingerprints;
+import dev.snowmelt.state.Step;
+import dev.snowmelt.state.TableState;
+import dev.snowmelt.state.TransferState;
+import dev.snowmelt.table.DatasetName;
+import dev.snowmelt.table.TableId;
+import java.io.IOException;
+import java.time.Instant;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.Set;
+import java.util.function.Function;
 
 /**
  * Turns what is stored into JSON text and back. A field that this release does not know is ignored.
@@ -38,18 +37,16 @@ public final class StoredFormat {
   /** Raise it, and migrate the older form, whenever a release could misread another's documents. */
   public static final long VERSION = 3;
 
-  private static final Consumer<MutableConfigOverride> EMPTY_IF_ABSENT =
-      type -> type.setSetterInfo(JsonSetter.Value.forValueNulls(Nulls.AS_EMPTY));
-
   private static final ObjectMapper JSON =
       JsonMapper.builder()
           .addModule(new JavaTimeModule())
           .disable(SerializationFeature.WRITE_DATES_AS_TIMESTAMPS)
           .disable(DeserializationFeature.FAIL_ON_UNKNOWN_PROPERTIES)
-          .defaultPropertyInclusion(JsonInclude.Value.construct(JsonInclude.Include.NON_NULL, JsonInclude.Include.ALWAYS))
-          .withConfigOverride(List.class, EMPTY_IF_ABSENT)
-          .withConfigOverride(Set.class, EMPTY_IF_ABSENT)
-          .withConfigOverride(Map.class, EMPTY_IF_ABSENT)
+          .defaultPropertyInclusion(
+              JsonInclude.Value.construct(JsonInclude.Include.NON_NULL, JsonInclude.Include.ALWAYS))
+          .withConfigOverride(List.class, StoredFormat::emptyIfAbsent)
+          .withConfigOverride(Set.class, StoredFormat::emptyIfAbsent)
+          .withConfigOverride(Map.class, StoredFormat::emptyIfAbsent)
           .addMixIn(TableId.class, InParts.class)
           .addMixIn(DatasetName.class, InParts.class)
           .addMixIn(Step.class, NamedStep.class)
@@ -78,6 +75,10 @@ public final class StoredFormat {
 
   private StoredFormat() {}
 
+  private static void emptyIfAbsent(MutableConfigOverride type) {
+    type.setSetterInfo(JsonSetter.Value.forValueNulls(Nulls.AS_EMPTY));
+  }
+
   public static void warmUp() {
     JSON.readerFor(TableState.class);
     JSON.readerFor(TransferState.class);
@@ -97,13 +98,17 @@ public final class StoredFormat {
       return JSON.readValue(text, TableState.class);
     }
     ObjectNode older = JSON.readValue(text, ObjectNode.class);
-    return JSON.treeToValue(Format2.table(version == 1 ? Format1.table(older, storedAt) : older), TableState.class);
+    return JSON.treeToValue(
+        Format2.table(version == 1 ? Format1.table(older, storedAt) : older), TableState.class);
   }
 
   /** {@code workDigests} looks up what format 2 stored apart, by a request's key. */
-  public static TransferState transfer(String text, long version, Function<String, Optional<String>> workDigests) throws IOException {
+  public static TransferState transfer(
+      String text, long version, Function<String, Optional<String>> workDigests)
+      throws IOException {
     ObjectNode state = JSON.readValue(text, ObjectNode.class);
-    return JSON.treeToValue(version == VERSION ? state : Format2.transfer(state, workDigests), TransferState.class);
+    return JSON.treeToValue(
+        version == VERSION ? state : Format2.transfer(state, workDigests), TransferState.class);
   }
 
   public static Fingerprints fingerprints(String text) throws IOException {

@@ -80,7 +80,9 @@ final class LayoutBuilder {
     List<Condition> filter = filter();
     var layout =
         new Layout(
-            destination, config.writeMode(), config.writeMode().keyUse() == WriteMode.KeyUse.NONE ? List.of() : key,
+            destination,
+            config.writeMode(),
+            config.writeMode().keyUse() == WriteMode.KeyUse.NONE ? List.of() : key,
             new Projection(List.copyOf(columns.values()), filter),
             clustering(columns),
             partitioning(columns),

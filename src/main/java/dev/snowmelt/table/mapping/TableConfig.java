@@ -64,14 +64,11 @@ public record TableConfig(
 
   /** Under {@code ingestion_mode} FULL only HISTORY has an effect, since it merges full copies. */
   public WriteMode writeMode() {
-    WriteMode chosen =
-        overlay.writeMode() != null ? overlay.writeMode() : defaults.writeMode();
+    WriteMode chosen = overlay.writeMode() != null ? overlay.writeMode() : defaults.writeMode();
     if (chosen == null) {
       chosen = marksKey() ? WriteMode.UPSERT : WriteMode.APPEND;
     }
-    return defaults.incremental() || chosen.mergesFullCopies()
-        ? chosen
-        : WriteMode.REPLACE;
+    return defaults.incremental() || chosen.mergesFullCopies() ? chosen : WriteMode.REPLACE;
   }
 
   public boolean usesDeclaredKey() {

@@ -52,7 +52,10 @@ class ScriptSizeTest {
     var layout =
         new Layout(
             new TableName("T"),
-            mode, mode.keyUse() == WriteMode.KeyUse.NONE ? List.of() : List.of(columns.get(0).source().name()),
+            mode,
+            mode.keyUse() == WriteMode.KeyUse.NONE
+                ? List.of()
+                : List.of(columns.get(0).source().name()),
             new Projection(columns, List.of()),
             List.of(),
             null,
@@ -62,8 +65,7 @@ class ScriptSizeTest {
             List.of());
     var target = new SqlTable("`project.dataset.T`", null, List.of(), Set.of(), null);
     for (Scope scope :
-        List.of(
-            Scope.changesSince(Instant.EPOCH), Scope.everyRow(FullCopyReason.FIRST_RUN))) {
+        List.of(Scope.changesSince(Instant.EPOCH), Scope.everyRow(FullCopyReason.FIRST_RUN))) {
       for (Matching matching : Matching.values()) {
         var sql = new BatchSql(batch(layout, scope), "`project.dataset.work`", target, 1);
         assertThat(WriteSql.script(sql, matching).getBytes(UTF_8).length)
