@@ -1,10 +1,24 @@
-SELECT "key" AS "key", COUNT(*) AS "rows", COALESCE(SUM(TO_NUMBER(UPPER(SUBSTR("hash", 1, 15)), 'XXXXXXXXXXXXXXX')), 0) AS "low", COALESCE(SUM(TO_NUMBER(UPPER(SUBSTR("hash", 16, 15)), 'XXXXXXXXXXXXXXX')), 0) AS "high", MAX("copies") AS "copies"
+SELECT "division" AS "division", DECODE("division", 0, "k0") AS "key", COUNT(*) AS "rows",
+  SUM("first") AS "low", SUM("second") AS "high", MAX("copies") AS "most",
+  IFF(MIN("w1") = MAX("w1"), SHA2(MIN("w1"), 256), '') AS "w1",
+  IFF(MIN("w0") = MAX("w0"), SHA2(MIN("w0"), 256), '') AS "w0"
 FROM (
-  SELECT
-    '' AS "key",
-    SHA2(CONCAT('row',
-      COALESCE(SHA2(TO_VARCHAR("ID"), 256), '-'),
-      COALESCE(SHA2(TO_VARCHAR("PRICE"), 256), '-')), 256) AS "hash",
-    1 AS "copies"
-  FROM "MY_DB"."PUBLIC"."BIG_ORDERS")
-GROUP BY "key"
+  SELECT *, TO_NUMBER(UPPER(SUBSTR("hash", 1, 15)), 'XXXXXXXXXXXXXXX') AS "first", TO_NUMBER(UPPER(SUBSTR("hash", 16, 15)), 'XXXXXXXXXXXXXXX') AS "second"
+  FROM (
+    SELECT
+      "copies",
+      "k0",
+      COALESCE("c1", '') AS "w1",
+      COALESCE("c0", '') AS "w0",
+      SHA2(CONCAT_WS('|', 'row',
+        COALESCE("c0", ''),
+        COALESCE("c1", '')), 256) AS "hash"
+    FROM (
+      SELECT
+        TO_VARCHAR("ID") AS "c0",
+        TO_VARCHAR("PRICE") AS "c1",
+        NULL AS "k0",
+        1 AS "copies"
+      FROM "MY_DB"."PUBLIC"."BIG_ORDERS")))
+CROSS JOIN (SELECT COLUMN1 AS "division" FROM (VALUES (0)))
+GROUP BY 1, 2

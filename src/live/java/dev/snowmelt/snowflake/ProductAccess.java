@@ -64,6 +64,7 @@ public final class ProductAccess {
             .resolve(Set.of(view.id()), new ArrayList<>())
             .get(view.id())
             .layout(new TableName(name), session.columns(view).list(), List.of(), null);
-    return new Queries(transfer).fingerprint(layout, null, new Reading.Current(view.id()));
+    return new RangeQueries(new Queries(transfer))
+        .fingerprint(layout, List.of(), new Reading.Current(view.id()));
   }
 }

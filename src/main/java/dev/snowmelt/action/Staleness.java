@@ -67,7 +67,10 @@ public final class Staleness {
         state.absence() != null
             && (state.synced() == null
                 || transfer.onMissingTable() == Transfer.OnMissingTable.KEEP);
-    return transfer.includes(state.table()) && !paused(state) && !excused;
+    // The source may have made a view of a copied table.
+    boolean leftOut =
+        !transfer.includeViews() && state.absence() != null && !state.absence().missing();
+    return state.includedIn(transfer) && !leftOut && !paused(state) && !excused;
   }
 
   /** The time since the table was last found current, or first due. */

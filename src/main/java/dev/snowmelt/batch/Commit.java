@@ -5,6 +5,7 @@ import dev.snowmelt.report.TableReport;
 import dev.snowmelt.state.Batch;
 import dev.snowmelt.state.KeptRows;
 import dev.snowmelt.state.Scope;
+import dev.snowmelt.state.Stamped;
 import dev.snowmelt.state.SyncedTable;
 import dev.snowmelt.state.TableState;
 import dev.snowmelt.state.Tally;
@@ -78,6 +79,9 @@ record Commit(ActiveBatch active, Apply.Applied applied) {
           "The last %s batches each touched most of the rows. A transfer with ingestion_mode FULL would cost less."
               .formatted(synced.lastBatch().heavyInARow()));
     }
+    Optional.ofNullable(synced.lastBatch().stamped())
+        .filter(found -> !batch.scope().nothing())
+        .ifPresent(found -> notes.add(found.advice()));
     Tally tally = applied.tally();
     var effects =
         new TableReport.Effects(
@@ -153,15 +157,29 @@ record Commit(ActiveBatch active, Apply.Applied applied) {
         rows,
         Math.max(0, Duration.between(batch.plannedAt(), now).toMillis())
             + active.millis().values().stream().mapToLong(Long::longValue).sum(),
-        heavy ? before.map(synced -> synced.lastBatch().heavyInARow()).orElse(0) + 1 : 0);
+        heavy ? before.map(synced -> synced.lastBatch().heavyInARow()).orElse(0) + 1 : 0,
+        stamped(batch.scope(), before));
+  }
+
+  private @Nullable Stamped stamped(Scope scope, Optional<SyncedTable> before) {
+    if (scope.nothing()) {
+      return before.orElseThrow().lastBatch().stamped();
+    }
+    return scope.totals() == null || scope.totals().stamped().isEmpty()
+        ? null
+        : new Stamped(scope.totals().stamped(), applied.step().unloaded().bytes());
   }
 
   private static TableReport.@Nullable Partitions partitions(Scope scope) {
-    if (scope.partial() != null) {
-      return new TableReport.Partitions(scope.partial().keys().size(), scope.partial().kept());
+    Scope.Partial partial = scope.partial();
+    if (partial != null) {
+      return new TableReport.Partitions(
+          partial.by() == null ? null : partial.by().column(),
+          partial.keys().size(),
+          partial.kept());
     }
     return scope.totals() == null
         ? null
-        : new TableReport.Partitions(scope.totals().partitions(), 0);
+        : new TableReport.Partitions(null, scope.totals().partitions(), 0);
   }
 }

@@ -1,6 +1,10 @@
 package dev.snowmelt.batch;
 
-import com.google.common.collect.Sets;
+import static java.util.Objects.requireNonNull;
+import static java.util.Objects.requireNonNullElse;
+
+import com.google.common.collect.Maps;
+import dev.snowmelt.error.RestartBatchException;
 import dev.snowmelt.plan.Admission;
 import dev.snowmelt.spi.Destination;
 import dev.snowmelt.spi.Source;
@@ -12,41 +16,59 @@ import dev.snowmelt.state.Step;
 import dev.snowmelt.state.SyncedTable;
 import dev.snowmelt.state.TableState;
 import dev.snowmelt.state.Unloaded;
+import dev.snowmelt.table.Column;
 import dev.snowmelt.table.FullCopyReason;
-import dev.snowmelt.table.Partitioning;
+import dev.snowmelt.table.Ranges;
 import dev.snowmelt.table.SourceTable;
-import dev.snowmelt.table.SourceType;
+import java.util.ArrayList;
+import java.util.Comparator;
 import java.util.List;
+import java.util.Map;
 import java.util.Objects;
 import java.util.Optional;
 import java.util.Set;
-import org.jspecify.annotations.Nullable;
+import java.util.stream.IntStream;
 
 /**
- * Narrows a full copy to the partitions that differ. Stored fingerprints are trusted only while
- * they describe exactly the destination's rows; any doubt costs a whole copy.
+ * Narrows a full copy to the ranges that differ. Stored fingerprints are trusted only while they
+ * describe exactly the destination's rows; any doubt costs a whole copy.
+ *
+ * <p>Each method that gives a step gives none if the unload comes next.
  */
 record FingerprintComparison(ActiveBatch active, Source.Session session) {
-  /** Their keys are in the batch's statements and its document. */
+  /** Their bounds are in the batch's statements, and their keys in its document. */
   private static final int MAX_REPLACED = 2000;
 
   /**
-   * Sends the query for the fingerprints, unless the batch is no full copy that is likely to recur.
+   * Ranges that leave over a tenth of the rows to move may have been outgrown, and are measured
+   * anew.
    */
+  private static final int POOR_SHARE = 10;
+
+  /** Sends the first query, unless the batch is no full copy that is likely to recur. */
   Optional<Step> start() {
     Batch batch = active.batch();
     if (!batch.full() || !recurs(batch)) {
       return Optional.empty();
     }
-    SyncedTable synced = active.state().synced();
+    Optional<Fingerprints> earlier = storedAlike();
+    RangeCandidates candidates = candidates();
+    if (earlier.isEmpty()
+        && requireNonNullElse(batch.end().rows(), Long.MAX_VALUE) >= RangeCandidates.MIN_ROWS) {
+      Optional<Step> measuring = measure(candidates);
+      if (measuring.isPresent()) {
+        return measuring;
+      }
+    }
     // Read without a time, an idle table gives the same statement as last time, which Snowflake's
     // result cache answers. No increment ever starts at the watermark of a table in this mode.
+    SyncedTable synced = active.state().synced();
     boolean idle =
         !batch.layout().writeMode().incremental()
             && synced != null
             && synced.watermark().unchangedAt(batch.end())
             && trusted().isPresent();
-    return Optional.of(send(partitioning(batch), idle || !batch.end().exact()));
+    return Optional.of(fingerprint(candidates.ranges(rangesOf(earlier)), idle));
   }
 
   private boolean recurs(Batch batch) {
@@ -59,92 +81,141 @@ record FingerprintComparison(ActiveBatch active, Source.Session session) {
         || (synced != null && synced.contents().fingerprinted() != null);
   }
 
-  /** Null unless single partitions can be replaced, and Snowflake can tell a row's partition. */
-  private @Nullable Partitioning partitioning(Batch batch) {
-    if (!batch.end().exact() || batch.layout().writeMode().mergesFullCopies()) {
-      return null;
-    }
-    Destination.Target target = active.target();
-    Optional<Partitioning> by =
-        target.table().isPresent()
-            ? target.partitioning()
-            : Optional.ofNullable(batch.layout().partitioning());
-    return by.filter(
-            found ->
-                batch
-                    .layout()
-                    .columnNamed(found.column())
-                    .filter(
-                        column ->
-                            column.type().partitions()
-                                && column.unloadedType().kind() != SourceType.Kind.TEXT)
-                    .isPresent())
-        .orElse(null);
-  }
-
-  private Step.Fingerprinting send(@Nullable Partitioning by, boolean current) {
+  private Optional<Step> measure(RangeCandidates candidates) {
     Batch batch = active.batch();
-    Reading reading = current ? new Reading.Current(batch.table()) : batch.reading();
-    return new Step.Fingerprinting(
-        new Step.Query(session.fingerprint(batch.layout(), by, reading), false), by, current);
+    List<Column> columns = candidates.toMeasure(() -> session.clusteringKey(batch.end().source()));
+    if (columns.isEmpty()) {
+      return Optional.empty();
+    }
+    String query = session.measure(batch.layout().projection().with(columns), batch.reading());
+    return Optional.of(
+        new Step.Measuring(
+            new Step.Query(query, false),
+            columns.stream().map(column -> column.source().name()).toList()));
   }
 
   /**
-   * Narrows the batch by the query's result. Gives the next step, or nothing if that is the unload.
+   * If the batch has fingerprints and their ranges still serve, it goes on as they have narrowed
+   * it.
    */
+  Optional<Step> finish(Step.Measuring step) {
+    Batch batch = active.batch();
+    List<Ranges> earlier = rangesOf(storedAlike());
+    List<Ranges> ranges =
+        candidates().measured(step.columns(), session.spread(step.query().id()), earlier);
+    if (batch.scope().totals() != null && ranges.equals(earlier)) {
+      return Optional.empty();
+    }
+    return Optional.of(fingerprint(ranges, false));
+  }
+
+  private Step.Fingerprinting fingerprint(List<Ranges> by, boolean withoutTime) {
+    Batch batch = active.batch();
+    Reading reading = withoutTime ? new Reading.Current(batch.table()) : batch.reading();
+    return new Step.Fingerprinting(
+        new Step.Query(session.fingerprint(batch.layout(), by, reading), false),
+        by,
+        withoutTime || !batch.end().exact());
+  }
+
+  /** Narrows the batch by the query's result. */
   Optional<Step> finish(Step.Fingerprinting step) {
     Batch batch = active.batch();
-    Source.Hashes hashes = session.fingerprints(step.query().id());
-    var taken =
-        new Fingerprints(
-            batch.id(), Fingerprints.basis(batch.layout(), step.by()), hashes.partitions());
-    var totals = new Scope.Totals(hashes.rows(), Math.max(1, taken.partitions().size()));
+    Source.Hashes hashes = session.fingerprints(batch.layout(), step.query().id());
+    Fingerprints taken = fingerprints(step.by(), hashes);
+    RangeCandidates candidates = candidates();
+    Optional<Fingerprints> earlier = stored();
+    Optional<SyncedTable.Fingerprinted> stamp =
+        trusted()
+            .filter(
+                found ->
+                    earlier
+                        .filter(
+                            e -> e.batch().equals(found.batch()) && e.basis().equals(taken.basis()))
+                        .isPresent())
+            .filter(found -> untouchedSince(found, candidates.target()));
+    long rows = hashes.total().rows();
+    var totals =
+        new Scope.Totals(
+            rows,
+            candidates.partitioned() ? Math.max(1, hashes.division(0).size()) : 1,
+            rows < RangeCandidates.MIN_ROWS
+                ? List.of()
+                : earlier.map(taken::stampedSince).orElse(List.of()));
 
-    Optional<SyncedTable.Fingerprinted> trusted = trusted().filter(this::destinationUntouched);
-    Optional<List<String>> differing =
-        trusted
-            .flatMap(stamp -> stored(stamp.batch()))
-            .filter(earlier -> earlier.basis().equals(taken.basis()))
-            .map(earlier -> taken.differences(earlier.partitions()));
     boolean readLater = step.current() && batch.end().exact();
-    if (differing.filter(List::isEmpty).isPresent() && (!readLater || stillIdle(batch))) {
+    if (stamp.isPresent()
+        && taken.whole().equals(earlier.orElseThrow().whole())
+        && (!readLater || stillIdle(batch))) {
+      var nothing =
+          new Scope.Partial(null, List.of(), 0L, totals.partitions(), stamp.get().modified());
       active.save(
           batch
-              .withScope(
-                  batch
-                      .scope()
-                      .compared(
-                          totals,
-                          new Scope.Partial(
-                              null,
-                              List.of(),
-                              totals.partitions(),
-                              trusted.orElseThrow().modified())))
+              .withScope(batch.scope().compared(totals, nothing))
               .withStep(new Step.Loading(Unloaded.NOTHING, 0)));
       return Optional.of(active.batch().step());
     }
     if (readLater) {
-      return Optional.of(send(step.by(), false));
+      return Optional.of(fingerprint(step.by(), false));
     }
-    if (taken.partitions().size() > Fingerprints.MAX_PARTITIONS
-        || !taken.partitions().keySet().stream().allMatch(Partitioning::isKey)) {
+    if (hashes.division(0).size() > Fingerprints.MAX_RANGES) {
       return Optional.empty();
     }
     active.context().stateStore().saveFingerprints(batch.transfer(), batch.table(), taken);
-    List<String> keys = differing.orElse(List.of());
-    int kept = Sets.difference(taken.partitions().keySet(), Set.copyOf(keys)).size();
-    Partitioning by = step.by();
+    Optional<Scope.Partial> best =
+        stamp.flatMap(found -> fewestRows(taken, hashes, earlier.orElseThrow(), found.modified()));
+    long toMove = best.map(Scope.Partial::rows).orElse(rows);
+    // Without partitions, BigQuery reads the whole table to delete some of its rows.
     Scope.Partial partial =
-        by != null
-                && !keys.isEmpty()
-                && kept > 0
-                && keys.size() <= MAX_REPLACED
-                && hashes.keyUnique()
-            ? new Scope.Partial(by, keys, kept, trusted.orElseThrow().modified())
-            : null;
+        best.filter(some -> hashes.keyUnique() && (candidates.partitioned() || toMove * 2 <= rows))
+            .orElse(null);
     active.save(
         batch.withScope(batch.scope().compared(totals, partial)).withStep(new Step.Starting()));
-    return Optional.empty();
+    boolean poor =
+        stamp.isPresent()
+            && toMove * POOR_SHARE > rows
+            && totals.stamped().isEmpty()
+            && (rows >= RangeCandidates.MIN_ROWS || !step.by().isEmpty());
+    return poor ? measure(candidates) : Optional.empty();
+  }
+
+  private Fingerprints fingerprints(List<Ranges> by, Source.Hashes hashes) {
+    List<Fingerprints.Division> divisions =
+        IntStream.range(0, by.size())
+            .mapToObj(
+                i ->
+                    new Fingerprints.Division(
+                        by.get(i),
+                        Map.copyOf(Maps.transformValues(hashes.division(i), Source.Sum::digest))))
+            .toList();
+    Batch batch = active.batch();
+    return new Fingerprints(
+        batch.id(),
+        Fingerprints.basis(batch.layout()),
+        hashes.total().digest(),
+        divisions,
+        hashes.constants());
+  }
+
+  /**
+   * Of the columns that both fingerprints divide alike, the one that leaves the fewest rows to
+   * move.
+   */
+  private static Optional<Scope.Partial> fewestRows(
+      Fingerprints taken, Source.Hashes hashes, Fingerprints earlier, long modified) {
+    List<Scope.Partial> choices = new ArrayList<>();
+    for (int i = 0; i < taken.divisions().size(); i++) {
+      Fingerprints.Division now = taken.divisions().get(i);
+      List<String> keys = earlier.division(now.by()).map(now::differences).orElse(List.of());
+      Map<String, Source.Sum> sums = hashes.division(i);
+      List<Source.Sum> differing = keys.stream().filter(sums::containsKey).map(sums::get).toList();
+      if (!keys.isEmpty() && keys.size() <= MAX_REPLACED && differing.size() < sums.size()) {
+        long rows = differing.stream().mapToLong(Source.Sum::rows).sum();
+        choices.add(
+            new Scope.Partial(now.by(), keys, rows, sums.size() - differing.size(), modified));
+      }
+    }
+    return choices.stream().min(Comparator.comparing(choice -> requireNonNull(choice.rows())));
   }
 
   /** If nothing was committed since the survey, the rows read now are those at the batch's end. */
@@ -157,18 +228,29 @@ record FingerprintComparison(ActiveBatch active, Source.Session session) {
   Step afterUnload(Unloaded unloaded) {
     Batch batch = active.batch();
     return batch.scope().totals() != null && !batch.end().exact()
-        ? new Step.Rechecking(send(null, true).query(), unloaded)
+        ? new Step.Rechecking(fingerprint(rangesOf(stored()), true).query(), unloaded)
         : new Step.Loading(unloaded, 0);
   }
 
+  /**
+   * If the object has changed, a whole copy still stands, since one statement read it. A part does
+   * not.
+   */
   Step finish(Step.Rechecking step) {
     Batch batch = active.batch();
-    Source.Hashes after = session.fingerprints(step.query().id());
+    Source.Sum after = session.fingerprints(batch.layout(), step.query().id()).total();
+    boolean unchanged =
+        stored()
+            .filter(
+                before ->
+                    before.batch().equals(batch.id()) && after.digest().equals(before.whole()))
+            .isPresent();
     var loading = new Step.Loading(step.unloaded(), 0);
-    if (stored(batch.id())
-            .filter(before -> before.partitions().equals(after.partitions()))
-            .isEmpty()
-        || after.rows() != step.unloaded().rows()) {
+    if (!unchanged && batch.scope().partial() != null) {
+      throw new RestartBatchException(
+          "the source changed while some of its ranges were unloaded.", batch.scope().reason());
+    }
+    if (batch.scope().whole() && !(unchanged && after.rows() == step.unloaded().rows())) {
       active.save(batch.withScope(batch.scope().compared(null, null)).withStep(loading));
     }
     return loading;
@@ -187,19 +269,30 @@ record FingerprintComparison(ActiveBatch active, Source.Session session) {
         .map(synced -> synced.contents().fingerprinted());
   }
 
-  private boolean destinationUntouched(SyncedTable.Fingerprinted stamp) {
-    Destination.Target target = active.target();
+  private boolean untouchedSince(SyncedTable.Fingerprinted stamp, Destination.Target target) {
     return Admission.admit(active.context(), active.batch(), active.state(), target).isPresent()
         && target.modified() == stamp.modified()
         && target.rows() == stamp.rows();
   }
 
-  private Optional<Fingerprints> stored(String batchId) {
-    Batch batch = active.batch();
+  private RangeCandidates candidates() {
+    return new RangeCandidates(active.batch().layout(), active.target());
+  }
+
+  private Optional<Fingerprints> stored() {
     return active
         .context()
         .stateStore()
-        .fingerprints(batch.transfer(), batch.table())
-        .filter(found -> found.batch().equals(batchId));
+        .fingerprints(active.batch().transfer(), active.batch().table());
+  }
+
+  /** The stored ones, if their rows were laid out as the batch's are. */
+  private Optional<Fingerprints> storedAlike() {
+    return stored()
+        .filter(found -> found.basis().equals(Fingerprints.basis(active.batch().layout())));
+  }
+
+  private static List<Ranges> rangesOf(Optional<Fingerprints> fingerprints) {
+    return fingerprints.map(Fingerprints::ranges).orElse(List.of());
   }
 }

@@ -82,6 +82,11 @@ record Preparation(ActiveBatch active) {
       throw new RestartBatchException(
           "the destination was modified after its fingerprints were compared.");
     }
+    if (partial != null && partial.rows() != null && partial.rows() != unloaded.rows()) {
+      throw new RestartBatchException(
+          "the ranges that differ did not unload the rows that their fingerprints counted.",
+          batch.scope().reason());
+    }
     // Format 1 stored no count, so for its tables the source's own count has to tell.
     Long expected = synced.contents().rows();
     boolean shouldHoldRows =

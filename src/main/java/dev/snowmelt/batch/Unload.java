@@ -45,7 +45,9 @@ record Unload(ActiveBatch active, Source.Session session, Function<Batch, Readin
     }
     while (step instanceof Step.Querying querying) {
       await(querying);
-      if (querying instanceof Step.Fingerprinting fingerprinting) {
+      if (querying instanceof Step.Measuring measuring) {
+        step = comparison.finish(measuring).orElseGet(this::sendUnload);
+      } else if (querying instanceof Step.Fingerprinting fingerprinting) {
         step = comparison.finish(fingerprinting).orElseGet(this::sendUnload);
       } else if (querying instanceof Step.Rechecking rechecking) {
         step = comparison.finish(rechecking);

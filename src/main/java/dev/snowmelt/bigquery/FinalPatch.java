@@ -1,13 +1,18 @@
 package dev.snowmelt.bigquery;
 
 import static java.util.Comparator.comparing;
+import static java.util.Objects.requireNonNull;
 import static java.util.Objects.requireNonNullElse;
 
 import com.google.api.client.json.gson.GsonFactory;
+import com.google.api.services.bigquery.model.Clustering;
 import com.google.api.services.bigquery.model.Table;
+import dev.snowmelt.bigquery.sql.SqlTable;
 import dev.snowmelt.error.TransferException;
 import dev.snowmelt.state.Batch;
+import dev.snowmelt.state.Scope;
 import dev.snowmelt.state.Step;
+import dev.snowmelt.table.Column;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
@@ -42,6 +47,14 @@ record FinalPatch(Api api, Table live, Batch batch, Step.@Nullable Rebuilt rebui
     List<String> key = PrimaryKeys.of(batch.layout());
     if (!key.isEmpty() && PrimaryKeys.declared(constrained).isEmpty()) {
       changes.setTableConstraints(PrimaryKeys.declaring(constrained.getTableConstraints(), key));
+    }
+    // So that later copies can skip the blocks outside the ranges that they replace.
+    Scope.Partial partial = batch.scope().partial();
+    if (partial != null
+        && live.getClustering() == null
+        && SqlTable.partitionColumn(live).isEmpty()) {
+      Column compared = batch.layout().column(requireNonNull(partial.by()).column()).orElseThrow();
+      changes.setClustering(new Clustering().setFields(List.of(compared.name().text())));
     }
     return changes.setLabels(labels);
   }

@@ -183,7 +183,7 @@ final class LiveTable implements Destination.Target {
     if (lost.isPresent()) {
       throw ErrorCode.DESTINATION_INCOMPATIBLE.exception(
           "%s is partitioned by %s, which was dropped, renamed or retyped. %s",
-          reference.getTableId(), lost.get(), TableChanges.REPARTITIONING);
+          reference.getTableId(), lost.get(), Partitioning.HOW_TO_CHANGE);
     }
   }
 

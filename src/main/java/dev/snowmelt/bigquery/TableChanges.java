@@ -35,11 +35,6 @@ import org.jspecify.annotations.Nullable;
  * @param previous the layout last copied into this very table, if that is known
  */
 record TableChanges(Jobs jobs, WorkDataset work, Batch batch, @Nullable Layout previous) {
-  /** The table's rows may exist nowhere else, and one with a primary key cannot be renamed. */
-  static final String REPARTITIONING =
-      "BigQuery cannot change a table's partitioning, so give the table another \"name\" in the schema file."
-          + " It is then copied to a new table, and the old one keeps its rows.";
-
   private static final int MAX_CLUSTERING = 4;
 
   void create(TableReference reference) {
@@ -205,7 +200,8 @@ record TableChanges(Jobs jobs, WorkDataset work, Batch batch, @Nullable Layout p
     List<String> notes = new ArrayList<>();
     Partitioning wanted = batch.layout().partitioning();
     if (wanted != null && !wanted.equals(SqlTable.of(ready).partitioning())) {
-      notes.add("The table is not partitioned as the schema file asks. " + REPARTITIONING);
+      notes.add(
+          "The table is not partitioned as the schema file asks. " + Partitioning.HOW_TO_CHANGE);
     }
     if (batch.full() && batch.locations().dataset().hidden()) {
       notes.add(

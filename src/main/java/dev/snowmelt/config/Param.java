@@ -28,6 +28,7 @@ public enum Param {
   TABLE_NAME_PATTERNS(
       ".*",
       "Java regular expressions, as a list or joined by `;`. Each matches whole names, ignoring case."),
+  INCLUDE_VIEWS("true", "`false` leaves out views of every kind."),
   INGESTION_MODE("FULL", "`FULL` copies every table on every run; `INCREMENTAL` copies changes."),
   INGESTION_TYPE(Use.OPTIONAL, "Another spelling of `ingestion_mode`."),
   WRITE_MODE(

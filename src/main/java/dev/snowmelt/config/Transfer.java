@@ -6,6 +6,7 @@ import com.fasterxml.jackson.databind.ObjectMapper;
 import com.google.common.collect.Maps;
 import dev.snowmelt.table.Digest;
 import dev.snowmelt.table.Identifier;
+import dev.snowmelt.table.SourceTable;
 import dev.snowmelt.table.TableId;
 import dev.snowmelt.table.mapping.TableConfig;
 import java.time.Duration;
@@ -32,6 +33,7 @@ public record Transfer(
     Identifier database,
     Schemas schemas,
     NamePatterns tables,
+    boolean includeViews,
     TableConfigs tableConfigs,
     Supplier<String> salt,
     OnSchemaChange onSchemaChange,
@@ -53,6 +55,7 @@ public record Transfer(
       Stream.of(
               Param.SCHEMA_NAME_PATTERNS,
               Param.TABLE_NAME_PATTERNS,
+              Param.INCLUDE_VIEWS,
               Param.ON_MISSING_TABLE,
               Param.VERIFY_EVERY_HOURS,
               Param.MAX_PARALLEL_TABLES,
@@ -82,6 +85,11 @@ public record Transfer(
   /** Whether the settings select this table, whether or not it exists. */
   public boolean includes(TableId table) {
     return schemas.schemaOf(table).isPresent() && tables.match(table.name());
+  }
+
+  /** The same for an object whose kind is known. */
+  public boolean includes(SourceTable table) {
+    return includes(table.id()) && (includeViews || table.kind() != SourceTable.Kind.VIEW);
   }
 
   /** Names a table's schema: state kept for another one says nothing about this one. */

@@ -119,6 +119,7 @@ public final class TransferFiles {
             database,
             schemas,
             NamePatterns.read(params, Param.TABLE_NAME_PATTERNS),
+            params.flag(Param.INCLUDE_VIEWS),
             new TableConfigs(
                 defaults(params, salt),
                 ofSchemas(overlays(params, database, problems), schemas, problems),

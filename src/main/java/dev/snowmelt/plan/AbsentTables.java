@@ -20,7 +20,7 @@ record AbsentTables(Transfer transfer, Survey survey) {
 
   Decision decide(TableState state) {
     TableId table = state.table();
-    boolean missing = transfer.includes(table);
+    boolean missing = survey.includes(state);
     TableState.Absence absence =
         state.absence() != null && state.absence().missing() == missing
             ? state.absence()

@@ -26,6 +26,14 @@ public sealed interface Decision {
     return this instanceof Absent absent ? Optional.ofNullable(absent.error()) : Optional.empty();
   }
 
+  /** The layout in which the table is copied, unless something stops it. */
+  default Optional<Layout> copiedAs() {
+    if (this instanceof Work work) {
+      return Optional.of(work.layout());
+    }
+    return this instanceof Unchanged unchanged ? Optional.of(unchanged.layout()) : Optional.empty();
+  }
+
   /** The destination is current. The layout may differ from the stored one in what it excludes. */
   record Unchanged(Layout layout) implements Decision {}
 

@@ -217,7 +217,7 @@ public final class Planner {
   public boolean continues(TableState state, Batch batch) {
     TableId table = batch.table();
     if (batch.step() instanceof Step.Starting
-        || !transfer.includes(table)
+        || !survey.includes(state)
         || !batch.locations().dataset().equals(destinations.dataset(table))
         || guard.check(state, batch.layout(), List.of()).isPresent()) {
       return false;

@@ -8,9 +8,12 @@ import dev.snowmelt.state.Batch;
 import dev.snowmelt.state.BatchLocations;
 import dev.snowmelt.state.Step;
 import dev.snowmelt.state.TableState;
+import dev.snowmelt.table.Layout;
+import dev.snowmelt.table.Partitioning;
 import dev.snowmelt.table.TableId;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.function.Function;
 
@@ -61,6 +64,19 @@ public final class Preflight {
     }
     return batch.apply(
         takeover ? Admission.takeoverChanges(work.layout(), target) : work.schemaChanges());
+  }
+
+  /** Says so if the schema file asks for partitions that the existing destination does not have. */
+  public Optional<String> ignoredPartitioning(TableId table, Layout layout) {
+    return Optional.ofNullable(layout.partitioning())
+        .filter(
+            wanted ->
+                destinations.listed(table).isPresent()
+                    && !destinations.target(table).partitioning().equals(Optional.of(wanted)))
+        .map(
+            wanted ->
+                "The schema file partitions %s by %s, but its destination exists without those partitions. %s"
+                    .formatted(table, wanted.column(), Partitioning.HOW_TO_CHANGE));
   }
 
   /** Who can read the work dataset. It must be in the location of each destination. */

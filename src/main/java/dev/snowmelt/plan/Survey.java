@@ -92,7 +92,10 @@ public final class Survey implements AutoCloseable {
     }
     start = catalog.clock();
     catalog.tables().forEach(table -> listed.put(table.table().id(), table));
-    listed.keySet().stream().filter(transfer::includes).forEach(matched::add);
+    listed.values().stream()
+        .map(Source.Listed::table)
+        .filter(transfer::includes)
+        .forEach(table -> matched.add(table.id()));
     configs =
         transfer
             .tableConfigs()
@@ -170,6 +173,13 @@ public final class Survey implements AutoCloseable {
   /** The source's tables that match the patterns, whether or not the call is about them. */
   public Set<TableId> matched() {
     return matched;
+  }
+
+  /** Whether the settings select a table, as the source lists it now or else as it was copied. */
+  public boolean includes(TableState state) {
+    return listed.containsKey(state.table())
+        ? matched.contains(state.table())
+        : state.includedIn(context.transfer());
   }
 
   /** The selected tables that are in the source and the patterns. */

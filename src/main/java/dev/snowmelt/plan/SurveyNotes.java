@@ -41,7 +41,7 @@ public final class SurveyNotes {
         survey.selected().stream()
             .filter(table -> survey.table(table).isEmpty() && states.of(table).synced() != null)
             .filter(table -> !survey.config(table).overlay().paused())
-            .collect(partitioningBy(transfer::includes));
+            .collect(partitioningBy(table -> survey.includes(states.of(table))));
     List<TableId> missing = requireNonNull(absent.get(true));
     List<TableId> leftOut = requireNonNull(absent.get(false));
     if (!missing.isEmpty()) {

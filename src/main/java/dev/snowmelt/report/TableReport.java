@@ -9,6 +9,7 @@ import dev.snowmelt.state.Tally;
 import dev.snowmelt.state.VerificationState;
 import dev.snowmelt.table.DatasetName;
 import dev.snowmelt.table.FullCopyReason;
+import dev.snowmelt.table.Identifier;
 import dev.snowmelt.table.Layout;
 import dev.snowmelt.table.TableId;
 import dev.snowmelt.table.TableName;
@@ -97,8 +98,12 @@ public record TableReport(
     }
   }
 
-  /** How many partitions a fingerprinted full copy wrote or deleted, and how many it left. */
-  public record Partitions(int replaced, int kept) {}
+  /**
+   * How many ranges a fingerprinted full copy wrote or deleted, and how many it left.
+   *
+   * @param column whose ranges they are; null if the copy moved every row, or none
+   */
+  public record Partitions(@Nullable Identifier column, int replaced, int kept) {}
 
   public static TableReport of(TableId table, RunState state, @Nullable Work work) {
     return new TableReport(table, state, work, null, null, null, null, null);

@@ -240,15 +240,18 @@ final class Catalog {
     return row.getOrDefault(column, "");
   }
 
-  /** STARTS WITH has no wildcards and heeds case, and a name sorts before its extensions. */
-  Optional<String> version(SourceTable table) {
+  /**
+   * One cell of the table's listing. STARTS WITH has no wildcards and heeds case, and a name sorts
+   * before its extensions.
+   */
+  Optional<String> listed(SourceTable table, String column) {
     String name = table.id().name().text();
     String sql =
         "SHOW %sS IN SCHEMA %s STARTS WITH %s LIMIT 1"
             .formatted(noun(table), transfer.schemaSql(table.id()), Sql.text(name));
     return Statements.unlessGone(() -> statements.show(sql)).stream()
         .filter(row -> cell(row, "name").equals(name))
-        .map(row -> cell(row, "created_on"))
+        .map(row -> cell(row, column))
         .findFirst();
   }
 

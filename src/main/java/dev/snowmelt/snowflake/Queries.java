@@ -1,7 +1,6 @@
 package dev.snowmelt.snowflake;
 
 import static java.util.Objects.requireNonNull;
-import static java.util.stream.Collectors.joining;
 
 import dev.snowmelt.config.Stage;
 import dev.snowmelt.config.Transfer;
@@ -11,14 +10,13 @@ import dev.snowmelt.state.Scope;
 import dev.snowmelt.table.Column;
 import dev.snowmelt.table.Identifier;
 import dev.snowmelt.table.Layout;
-import dev.snowmelt.table.Partitioning;
 import dev.snowmelt.table.Projection;
+import dev.snowmelt.table.Ranges;
 import dev.snowmelt.table.SourceType;
 import dev.snowmelt.table.TargetType;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.stream.Stream;
-import org.jspecify.annotations.Nullable;
 
 /** The statements that read a table's rows. Columns are named by position, c0 and on. */
 record Queries(Transfer transfer) {
@@ -47,13 +45,7 @@ record Queries(Transfer transfer) {
     }
     Scope.Partial some = batch.scope().partial();
     List<String> only =
-        some != null
-            ? List.of(
-                partitionKey(layout, requireNonNull(some.by()))
-                    + " IN ("
-                    + some.keys().stream().map(Sql::text).collect(joining(", "))
-                    + ")")
-            : List.of();
+        some == null ? List.of() : List.of(among(layout, requireNonNull(some.by()), some.keys()));
     Stage stage = transfer.stage();
     boolean named = !stage.named().isEmpty();
     return """
@@ -76,61 +68,16 @@ record Queries(Transfer transfer) {
             (long) stage.maxFileMb() << 20);
   }
 
-  /**
-   * For each partition: its key, its row count, two sums over a hash of each row's unloaded values,
-   * and how many rows at most share a key with one of its own. The text depends only on the
-   * arguments, so that Snowflake's result cache can answer it.
-   */
-  String fingerprint(Layout layout, @Nullable Partitioning by, Reading reading) {
-    String row =
-        layout.columns().stream()
-            .map(column -> "COALESCE(SHA2(" + unloadedText(column) + ", 256), '-')")
-            .collect(joining(",\n      ", "SHA2(CONCAT('row',\n      ", "), 256)"));
-    // Replacing some partitions cannot show that a key is also in one that stays.
-    boolean keyAcrossPartitions =
-        by != null
-            && !layout.uniqueKey().isEmpty()
-            && !layout.keyColumns().contains(layout.columnNamed(by.column()).orElseThrow());
-    String copies =
-        keyAcrossPartitions
-            ? layout.keyColumns().stream()
-                .map(this::canonical)
-                .collect(joining(", ", "COUNT(*) OVER (PARTITION BY ", ")"))
-            : "1";
-    return """
-        SELECT "key" AS "key", COUNT(*) AS "rows", %s AS "low", %s AS "high", MAX("copies") AS "copies"
-        FROM (
-          SELECT
-            %s AS "key",
-            %s AS "hash",
-            %s AS "copies"
-          FROM %s%s)
-        GROUP BY "key"\
-        """
-        .formatted(
-            sum("\"hash\"", 1),
-            sum("\"hash\"", 1 + HEX_DIGITS),
-            by == null ? "''" : partitionKey(layout, by),
-            row,
-            copies,
-            from(reading, "DEFAULT"),
-            where(layout.projection(), List.of()));
-  }
-
-  private String partitionKey(Layout layout, Partitioning by) {
-    return "COALESCE(SUBSTR("
-        + value(layout.columnNamed(by.column()).orElseThrow())
-        + ", 1, "
-        + by.keyLength()
-        + "), '')";
-  }
-
-  /** A float is unloaded as it is. Its own text adds the sign of a zero. */
-  private String unloadedText(Column column) {
-    String value = value(column);
-    return column.unloadedType().kind() == SourceType.Kind.FLOAT
-        ? exactly(value) + " || TO_VARCHAR(" + value + ")"
-        : uncollated(column, value);
+  private static String among(Layout layout, Ranges by, List<String> keys) {
+    SourceType.Kind kind = layout.column(by.column()).orElseThrow().source().type().kind();
+    return by.condition(
+            keys,
+            by.column().sql(),
+            position ->
+                by.unit() == Ranges.Unit.NUMBER
+                    ? position.toString()
+                    : Sql.bound(kind, by.time(position)))
+        .replace("\n", "\n    ");
   }
 
   /** Must agree, value for value, with BigQuery's checksum statement. */
@@ -142,7 +89,7 @@ record Queries(Transfer transfer) {
       String hash = "\"h" + i + "\"";
       hashes.add("MD5(" + canonical(projection.columns().get(i)) + ") AS " + hash);
       row.add("COALESCE(" + hash + ", '-')");
-      sums.add(sum(hash, 1));
+      sums.add(sum(hash));
     }
     return """
         SELECT
@@ -152,22 +99,37 @@ record Queries(Transfer transfer) {
         FROM (
           SELECT
             %s
-          FROM %s%s)"""
+          FROM %s)"""
         .formatted(
-            sum("MD5(CONCAT('row', " + String.join(", ", row) + "))", 1),
+            sum("MD5(CONCAT('row', " + String.join(", ", row) + "))"),
             String.join(",\n  ", sums),
             String.join(",\n    ", hashes),
-            from(reading, "DEFAULT"),
-            where(projection, List.of()));
+            rows(projection, reading));
   }
 
-  private static String sum(String hash, int from) {
-    return "COALESCE(SUM(TO_NUMBER(UPPER(SUBSTR(%s, %s, %s)), '%s')), 0)"
-        .formatted(hash, from, HEX_DIGITS, "X".repeat(HEX_DIGITS));
+  private static String sum(String hash) {
+    return "COALESCE(SUM(" + number(hash, 0) + "), 0)";
+  }
+
+  /** The first or a later group of a hash's digits, as a number. */
+  static String number(String hash, int group) {
+    return "TO_NUMBER(UPPER(SUBSTR(%s, %s, %s)), '%s')"
+        .formatted(hash, 1 + group * HEX_DIGITS, HEX_DIGITS, "X".repeat(HEX_DIGITS));
   }
 
   private String value(Column column) {
     return ParquetValue.value(column, transfer.salt());
+  }
+
+  /**
+   * The unloaded value as text. A float is unloaded as it is, and its own text adds the sign of a
+   * zero.
+   */
+  String unloadedText(Column column) {
+    String value = value(column);
+    return column.unloadedType().kind() == SourceType.Kind.FLOAT
+        ? exactly(value) + " || TO_VARCHAR(" + value + ")"
+        : uncollated(column, value);
   }
 
   /** Texts of two collations cannot be concatenated, so none may reach a row's hash. */
@@ -178,7 +140,7 @@ record Queries(Transfer transfer) {
   }
 
   /** The value as text, in the one spelling that BigQuery can give too. */
-  private String canonical(Column column) {
+  String canonical(Column column) {
     String value = value(column);
     SourceType source = column.unloadedType();
     if (!column.comparable()) {
@@ -215,6 +177,11 @@ record Queries(Transfer transfer) {
             + " ELSE TO_VARCHAR((%1$s / POW(2, %2$s) * 9007199254740992)::NUMBER(38,0))"
             + " || 'p' || TO_VARCHAR(%2$s::NUMBER(38,0)) END")
         .formatted(x, exponent);
+  }
+
+  /** What follows FROM in a query of the rows that pass the filter. */
+  String rows(Projection projection, Reading reading) {
+    return from(reading, "DEFAULT") + where(projection, List.of());
   }
 
   private String from(Reading reading, String information) {

@@ -1,8 +1,6 @@
 package dev.snowmelt.snowflake;
 
 import static java.util.Objects.requireNonNull;
-import static java.util.stream.Collectors.joining;
-import static java.util.stream.Collectors.toMap;
 
 import com.google.common.base.Splitter;
 import dev.snowmelt.config.Stage;
@@ -19,15 +17,13 @@ import dev.snowmelt.spi.Source.Progress;
 import dev.snowmelt.state.Batch;
 import dev.snowmelt.state.Reading;
 import dev.snowmelt.state.Unloaded;
-import dev.snowmelt.table.Digest;
 import dev.snowmelt.table.Identifier;
 import dev.snowmelt.table.Layout;
-import dev.snowmelt.table.Partitioning;
 import dev.snowmelt.table.Projection;
+import dev.snowmelt.table.Ranges;
 import dev.snowmelt.table.SourceColumn;
 import dev.snowmelt.table.SourceTable;
 import dev.snowmelt.table.TableId;
-import java.math.BigDecimal;
 import java.math.BigInteger;
 import java.sql.Connection;
 import java.sql.ResultSet;
@@ -40,15 +36,12 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
-import java.util.function.BiFunction;
-import java.util.function.Function;
 import java.util.stream.Stream;
 import net.snowflake.client.api.connection.SnowflakeConnection;
 import net.snowflake.client.api.resultset.QueryStatus;
 import net.snowflake.client.api.resultset.SnowflakeResultSet;
 import net.snowflake.client.api.statement.SnowflakeStatement;
 import org.apache.commons.lang3.StringUtils;
-import org.jspecify.annotations.Nullable;
 
 /** One signed-in session. */
 final class SnowflakeSession implements Source.Session {
@@ -111,13 +104,18 @@ final class SnowflakeSession implements Source.Session {
   }
 
   @Override
+  public String clusteringKey(SourceTable table) {
+    return catalog.listed(table, "cluster_by").orElse("");
+  }
+
+  @Override
   public List<Identifier> declaredKey(TableId table) {
     return catalog.declaredKey(table);
   }
 
   @Override
   public Optional<String> version(SourceTable table) {
-    return catalog.version(table);
+    return catalog.listed(table, "created_on");
   }
 
   @Override
@@ -126,8 +124,14 @@ final class SnowflakeSession implements Source.Session {
   }
 
   @Override
-  public String fingerprint(Layout layout, @Nullable Partitioning by, Reading reading) {
-    return start(queries.fingerprint(layout, by, reading), reading, layout.projection());
+  public String measure(Projection projection, Reading reading) {
+    return start(new RangeQueries(queries).measure(projection, reading), reading, projection);
+  }
+
+  @Override
+  public String fingerprint(Layout layout, List<Ranges> by, Reading reading) {
+    return start(
+        new RangeQueries(queries).fingerprint(layout, by, reading), reading, layout.projection());
   }
 
   @Override
@@ -218,21 +222,13 @@ final class SnowflakeSession implements Source.Session {
   }
 
   @Override
-  public Source.Hashes fingerprints(String queryId) {
-    List<Map<String, String>> rows = result(queryId, Statements::byName);
-    BiFunction<Map<String, String>, String, BigInteger> number =
-        (row, name) -> new BigDecimal(requireNonNull(row.get(name))).toBigIntegerExact();
-    Function<Map<String, String>, String> hash =
-        row ->
-            Digest.of(
-                Stream.of("rows", "low", "high")
-                    .map(name -> number.apply(row, name).toString())
-                    .collect(joining(" ")),
-                32);
-    return new Source.Hashes(
-        rows.stream().collect(toMap(row -> requireNonNull(row.get("key")), hash)),
-        rows.stream().mapToLong(row -> number.apply(row, "rows").longValueExact()).sum(),
-        rows.stream().allMatch(row -> number.apply(row, "copies").equals(BigInteger.ONE)));
+  public Source.Spread spread(String queryId) {
+    return result(queryId, RangeQueries::spread).get(0);
+  }
+
+  @Override
+  public Source.Hashes fingerprints(Layout layout, String queryId) {
+    return RangeQueries.hashes(layout, result(queryId, Statements::byName));
   }
 
   @Override

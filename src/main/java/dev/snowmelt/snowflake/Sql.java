@@ -9,6 +9,8 @@ import dev.snowmelt.table.Identifier;
 import dev.snowmelt.table.SourceType;
 import java.math.BigDecimal;
 import java.time.Instant;
+import java.time.LocalDateTime;
+import java.time.LocalTime;
 import java.time.ZoneOffset;
 import java.time.format.DateTimeFormatter;
 import java.util.List;
@@ -39,6 +41,20 @@ final class Sql {
 
   static String instant(Instant value) {
     return time(SourceType.Kind.TIMESTAMP_TZ, INSTANT.format(value) + " +00:00");
+  }
+
+  /**
+   * The bound of a range of dates or times. It has the column's own type, so that Snowflake can
+   * prune.
+   */
+  static String bound(SourceType.Kind column, LocalDateTime utc) {
+    if (column == SourceType.Kind.DATE && utc.toLocalTime().equals(LocalTime.MIDNIGHT)) {
+      return time(column, utc.toLocalDate().toString());
+    }
+    Instant instant = utc.toInstant(ZoneOffset.UTC);
+    return column == SourceType.Kind.DATE || column == SourceType.Kind.TIMESTAMP_NTZ
+        ? time(SourceType.Kind.TIMESTAMP_NTZ, INSTANT.format(instant))
+        : instant(instant);
   }
 
   /** A date or time, from text in the form in which its type is unloaded. */

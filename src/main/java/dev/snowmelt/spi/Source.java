@@ -5,13 +5,15 @@ import dev.snowmelt.report.Finding;
 import dev.snowmelt.state.Batch;
 import dev.snowmelt.state.Reading;
 import dev.snowmelt.state.Unloaded;
+import dev.snowmelt.table.Digest;
 import dev.snowmelt.table.Identifier;
 import dev.snowmelt.table.Layout;
-import dev.snowmelt.table.Partitioning;
 import dev.snowmelt.table.Projection;
+import dev.snowmelt.table.Ranges;
 import dev.snowmelt.table.SourceColumn;
 import dev.snowmelt.table.SourceTable;
 import dev.snowmelt.table.TableId;
+import java.math.BigInteger;
 import java.time.Instant;
 import java.util.List;
 import java.util.Map;
@@ -47,14 +49,23 @@ public interface Source {
 
     List<Identifier> declaredKey(TableId table);
 
+    /** The text of the table's clustering key; empty if it has none. */
+    String clusteringKey(SourceTable table);
+
     /** The table's {@link SourceTable#version}, if it exists. */
     Optional<String> version(SourceTable table);
 
     /** Starts writing the rows as Parquet under the batch's prefix, and returns the query's id. */
     String unload(Batch batch, Reading reading);
 
-    /** Starts hashing each partition's unloaded rows, and returns the query's id. */
-    String fingerprint(Layout layout, @Nullable Partitioning by, Reading reading);
+    /**
+     * Starts finding the deciles of these columns' {@linkplain Ranges positions}, and returns the
+     * query's id.
+     */
+    String measure(Projection projection, Reading reading);
+
+    /** Starts hashing the unloaded rows in each range, in one scan, and returns the query's id. */
+    String fingerprint(Layout layout, List<Ranges> by, Reading reading);
 
     /** Starts computing {@link Checksums}, and returns the query's id. */
     String checksum(Projection projection, Reading reading);
@@ -68,12 +79,14 @@ public interface Source {
     Progress progress(String queryId);
 
     /**
-     * The result of an unload that is done. Like the next two, it asks for a restart if that has
+     * The result of an unload that is done. Like the next three, it asks for a restart if that has
      * expired.
      */
     Unloaded unloaded(String queryId);
 
-    Hashes fingerprints(String queryId);
+    Spread spread(String queryId);
+
+    Hashes fingerprints(Layout layout, String queryId);
 
     Checksums checksums(String queryId);
 
@@ -98,12 +111,41 @@ public interface Source {
   record Columns(List<SourceColumn> list, Map<Identifier, String> comments) {}
 
   /**
+   * How values are spread in a sample of a table's rows.
+   *
+   * @param deciles for each column asked for; none if it is NULL throughout
+   */
+  record Spread(long sampledRows, List<List<BigInteger>> deciles) {}
+
+  /**
    * The fingerprints of a table.
    *
-   * @param partitions the hashes by partition key
-   * @param keyUnique false if two rows, in whatever partitions, may share the table's unique key
+   * @param divisions for each of the ranges asked for, the sums by key; one with the key "" if none
+   *     was asked for; and none at all if the table is empty
+   * @param keyUnique false if two rows, in whatever ranges, may share the table's unique key
+   * @param constants as in {@link Fingerprints}
    */
-  record Hashes(Map<String, String> partitions, long rows, boolean keyUnique) {}
+  record Hashes(
+      List<Map<String, Sum>> divisions, boolean keyUnique, Map<Identifier, String> constants) {
+    public Map<String, Sum> division(int index) {
+      return divisions.isEmpty() ? Map.of() : divisions.get(index);
+    }
+
+    public Sum total() {
+      return division(0).values().stream().reduce(new Sum(0, BigInteger.ZERO), Sum::plus);
+    }
+  }
+
+  /** A count of rows and the sum of their hashes, which does not depend on their order. */
+  record Sum(long rows, BigInteger hashes) {
+    public Sum plus(Sum other) {
+      return new Sum(rows + other.rows, hashes.add(other.hashes));
+    }
+
+    public String digest() {
+      return Digest.of(rows + " " + hashes, 24);
+    }
+  }
 
   /** The life of a query that has not failed. */
   enum Progress {

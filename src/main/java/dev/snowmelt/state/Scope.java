@@ -1,7 +1,8 @@
 package dev.snowmelt.state;
 
 import dev.snowmelt.table.FullCopyReason;
-import dev.snowmelt.table.Partitioning;
+import dev.snowmelt.table.Identifier;
+import dev.snowmelt.table.Ranges;
 import java.time.Instant;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
@@ -20,17 +21,25 @@ public record Scope(
     @Nullable Totals totals,
     @Nullable Partial partial) {
 
-  /** What a table's fingerprints add up to. */
-  public record Totals(long rows, int partitions) {}
+  /**
+   * What a table's fingerprints add up to.
+   *
+   * @param partitions how many have rows; one if the destination has no partitions
+   * @param stamped the columns to which the last build gave a new value in every row
+   */
+  public record Totals(long rows, int partitions, List<Identifier> stamped) {}
 
   /**
    * The part of a full copy that has to move.
    *
-   * @param keys of the partitions to replace, or to delete if the source no longer has them
-   * @param kept how many partitions stay
+   * @param by null if nothing differs
+   * @param keys of the ranges to replace, or to delete if the source no longer has rows in them
+   * @param rows how many the source has in those; null if the batch was planned in format 2
+   * @param kept how many ranges stay
    * @param modified the destination's modification time, which must stand for those to be right
    */
-  public record Partial(@Nullable Partitioning by, List<String> keys, int kept, long modified) {}
+  public record Partial(
+      @Nullable Ranges by, List<String> keys, @Nullable Long rows, int kept, long modified) {}
 
   public static Scope changesSince(Instant watermark) {
     return new Scope(watermark, null, null, null);

@@ -1,6 +1,8 @@
 package dev.snowmelt.state;
 
-import dev.snowmelt.table.Partitioning;
+import dev.snowmelt.table.Identifier;
+import dev.snowmelt.table.Ranges;
+import java.util.List;
 import java.util.Locale;
 import org.jspecify.annotations.Nullable;
 
@@ -25,13 +27,22 @@ public sealed interface Step {
   record Query(String id, boolean confirmed) {}
 
   /**
+   * Snowflake is finding how the values of these columns are spread, to divide them into ranges.
+   */
+  record Measuring(Query query, List<Identifier> columns) implements Querying {
+    @Override
+    public Querying confirmed() {
+      return new Measuring(new Query(query.id(), true), columns);
+    }
+  }
+
+  /**
    * Snowflake is computing fingerprints, to find what a full copy can skip.
    *
-   * @param by null if the table counts as one partition
+   * @param by empty if the table is hashed only as a whole
    * @param current whether the query reads the table as it is now, and not at the batch's end
    */
-  record Fingerprinting(Query query, @Nullable Partitioning by, boolean current)
-      implements Querying {
+  record Fingerprinting(Query query, List<Ranges> by, boolean current) implements Querying {
     @Override
     public Querying confirmed() {
       return new Fingerprinting(new Query(query.id(), true), by, current);

@@ -48,13 +48,15 @@ public record SyncedTable(
    * @param rows null if it committed in format 1
    * @param millis from its planning to its commit
    * @param heavyInARow how many batches in a row, up to this one, touched most of the rows
+   * @param stamped null unless a column that every build stamps made the last copy a whole one
    */
   public record LastBatch(
       @Nullable FullCopyReason reason,
       Instant plannedAt,
       Tally.@Nullable Rows rows,
       long millis,
-      int heavyInARow) {}
+      int heavyInARow,
+      @Nullable Stamped stamped) {}
 
   /** Whether the rows were written to this very table, and not to an earlier one of its name. */
   public boolean isIn(DatasetName inDataset, TableName name, long createdAt) {

@@ -1,5 +1,6 @@
 package dev.snowmelt.state;
 
+import dev.snowmelt.config.Transfer;
 import dev.snowmelt.table.FullCopyReason;
 import dev.snowmelt.table.TableId;
 import dev.snowmelt.table.TableName;
@@ -87,6 +88,13 @@ public record TableState(
   /** When the table is next tried, if it is waiting after failures. */
   public Optional<Instant> retryAt() {
     return Optional.ofNullable(failure).flatMap(last -> last.retryAt(changesExpire()));
+  }
+
+  /** Whether the settings select the table as it was last copied. */
+  public boolean includedIn(Transfer transfer) {
+    return synced == null
+        ? transfer.includes(table)
+        : transfer.includes(synced.watermark().source());
   }
 
   /** Whether a call that began at this time or later has failed the table, and left it no batch. */

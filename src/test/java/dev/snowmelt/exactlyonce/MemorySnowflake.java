@@ -1,7 +1,7 @@
 package dev.snowmelt.exactlyonce;
 
 import static java.util.Objects.requireNonNull;
-import static java.util.stream.Collectors.groupingBy;
+import static java.util.stream.Collectors.toMap;
 
 import com.google.common.collect.Comparators;
 import com.google.common.collect.ImmutableMap;
@@ -19,8 +19,8 @@ import dev.snowmelt.state.Unloaded;
 import dev.snowmelt.table.Column;
 import dev.snowmelt.table.Identifier;
 import dev.snowmelt.table.Layout;
-import dev.snowmelt.table.Partitioning;
 import dev.snowmelt.table.Projection;
+import dev.snowmelt.table.Ranges;
 import dev.snowmelt.table.SourceColumn;
 import dev.snowmelt.table.SourceTable;
 import dev.snowmelt.table.TableId;
@@ -51,8 +51,7 @@ final class MemorySnowflake implements Source {
     @Nullable RuntimeException failure;
     @Nullable StagedRows result;
     List<Column> columns = List.of();
-    boolean byDay;
-    boolean keyed;
+    List<Ranges> by = List.of();
 
     Query(Instant sent) {
       this.sent = sent;
@@ -161,6 +160,11 @@ final class MemorySnowflake implements Source {
     }
 
     @Override
+    public String clusteringKey(SourceTable table) {
+      return "";
+    }
+
+    @Override
     public List<Identifier> declaredKey(TableId name) {
       return show("key", s -> List.of(new Identifier(Row.KEY))).getOrDefault(name, List.of());
     }
@@ -173,8 +177,7 @@ final class MemorySnowflake implements Source {
     @Override
     public String unload(Batch batch, Reading reading) {
       Predicate<Row> wanted =
-          row ->
-              batch.scope().partial() == null || batch.scope().partial().keys().contains(row.day());
+          row -> batch.scope().partial() == null || row.isIn(batch.scope().partial());
       return start(
           "SNOWFLAKE send unload",
           () -> {
@@ -200,10 +203,14 @@ final class MemorySnowflake implements Source {
     }
 
     @Override
-    public String fingerprint(Layout layout, @Nullable Partitioning by, Reading reading) {
+    public String measure(Projection projection, Reading reading) {
+      return select("SNOWFLAKE send measure", projection.columns(), reading);
+    }
+
+    @Override
+    public String fingerprint(Layout layout, List<Ranges> by, Reading reading) {
       String id = select("SNOWFLAKE send fingerprint", layout.columns(), reading);
-      queries.get(id).byDay = by != null;
-      queries.get(id).keyed = !layout.uniqueKey().isEmpty();
+      queries.get(id).by = by;
       return id;
     }
 
@@ -286,18 +293,44 @@ final class MemorySnowflake implements Source {
     }
 
     @Override
-    public Hashes fingerprints(String queryId) {
-      Query query = queries.get(queryId);
+    public Spread spread(String queryId) {
       List<Row> rows = result(queryId).inserts();
-      Map<String, List<Row>> partitions =
-          rows.stream().collect(groupingBy(row -> query.byDay ? row.day() : ""));
+      // It claims a large sample, so that these few rows are divided into ranges too.
+      return new Spread(
+          Long.MAX_VALUE,
+          queries.get(queryId).columns.stream()
+              .map(
+                  column ->
+                      rows.stream()
+                          .flatMap(row -> row.position(column.source().name()).stream())
+                          .sorted()
+                          .toList())
+              .toList());
+    }
+
+    @Override
+    public Hashes fingerprints(Layout layout, String queryId) {
+      List<Row> rows = result(queryId).inserts();
+      Function<Function<Row, String>, Map<String, Sum>> sums =
+          key ->
+              rows.stream()
+                  .collect(
+                      toMap(
+                          key,
+                          row ->
+                              new Sum(
+                                  1,
+                                  MemoryBackend.checksums(List.of(row), layout.columns())
+                                      .wholeRows()),
+                          Sum::plus));
+      List<Ranges> by = queries.get(queryId).by;
       return new Hashes(
-          Map.copyOf(
-              Maps.transformValues(
-                  partitions,
-                  some -> MemoryBackend.checksums(some, query.columns).wholeRows().toString())),
-          rows.size(),
-          !query.keyed || rows.stream().map(Row::key).distinct().count() == rows.size());
+          by.isEmpty()
+              ? List.of(sums.apply(row -> ""))
+              : by.stream().map(ranges -> sums.apply(row -> row.range(ranges))).toList(),
+          layout.uniqueKey().isEmpty()
+              || rows.stream().map(Row::key).distinct().count() == rows.size(),
+          Map.of());
     }
 
     @Override

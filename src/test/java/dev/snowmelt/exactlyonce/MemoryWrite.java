@@ -7,7 +7,6 @@ import com.google.common.collect.Lists;
 import dev.snowmelt.error.ErrorCode;
 import dev.snowmelt.error.RestartBatchException;
 import dev.snowmelt.state.Batch;
-import dev.snowmelt.state.Scope;
 import dev.snowmelt.state.Tally;
 import dev.snowmelt.table.FullCopyReason;
 import dev.snowmelt.table.WriteMode;
@@ -26,11 +25,8 @@ record MemoryWrite(List<Row> rows, Tally tally) {
     if (mode.mergesFullCopies()) {
       return versions(batch, before, staged);
     }
-    List<Row> rows = new ArrayList<>(batch.scope().whole() ? List.of() : before);
-    Scope.Partial partitions = batch.scope().partial();
-    if (partitions != null) {
-      rows.removeIf(row -> partitions.keys().contains(row.day()));
-    }
+    List<Row> rows = new ArrayList<>(before);
+    rows.removeIf(row -> copiedAgain(batch, row));
     boolean keyed = !batch.layout().uniqueKey().isEmpty();
     for (Row deleted : staged.deletes()) {
       if (keyed) {
@@ -54,7 +50,7 @@ record MemoryWrite(List<Row> rows, Tally tally) {
         Lists.transform(batch.layout().columns(), column -> column.name().text());
     Set<String> deleted = staged.deletes().stream().map(Row::key).collect(toSet());
     Predicate<Row> replaced =
-        row -> !row.has(Row.VALID_TO) && (batch.full() || deleted.contains(row.key()));
+        row -> !row.has(Row.VALID_TO) && (copiedAgain(batch, row) || deleted.contains(row.key()));
     requireUnique(
         staged.inserts(),
         before.stream().filter(row -> !row.has(Row.VALID_TO) && !replaced.test(row)).toList());
@@ -71,6 +67,10 @@ record MemoryWrite(List<Row> rows, Tally tally) {
     }
     opened.forEach(row -> rows.add(row.with(Row.VALID_FROM, watermark)));
     return counted(rows, opened.size(), closed);
+  }
+
+  private static boolean copiedAgain(Batch batch, Row row) {
+    return batch.scope().whole() || (batch.full() && row.isIn(batch.scope().partial()));
   }
 
   private static void requireUnique(List<Row> inserts, List<Row> held) {

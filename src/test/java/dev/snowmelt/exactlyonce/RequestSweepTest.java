@@ -16,6 +16,7 @@ import dev.snowmelt.report.RunState;
 import dev.snowmelt.report.TableReport;
 import dev.snowmelt.state.TransferState;
 import dev.snowmelt.table.FullCopyReason;
+import dev.snowmelt.table.Identifier;
 import dev.snowmelt.table.WriteMode;
 import java.nio.file.Path;
 import java.util.ArrayList;
@@ -279,7 +280,11 @@ class RequestSweepTest {
     private void requirePartitions(JsonNode partitions) {
       if (run == RunKind.SAME_ROWS || run == RunKind.ONE_PARTITION) {
         assertThat(partitions)
-            .isEqualTo(Json.tree(new TableReport.Partitions(run == RunKind.SAME_ROWS ? 0 : 1, 1)));
+            .isEqualTo(
+                Json.tree(
+                    run == RunKind.SAME_ROWS
+                        ? new TableReport.Partitions(null, 0, 1)
+                        : new TableReport.Partitions(new Identifier("D"), 1, 1)));
       }
     }
 

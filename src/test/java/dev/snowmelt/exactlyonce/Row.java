@@ -2,10 +2,17 @@ package dev.snowmelt.exactlyonce;
 
 import com.google.common.collect.ImmutableSortedMap;
 import com.google.common.collect.Maps;
+import dev.snowmelt.state.Scope;
+import dev.snowmelt.table.Identifier;
+import dev.snowmelt.table.Ranges;
+import java.math.BigInteger;
+import java.time.LocalDate;
+import java.time.temporal.ChronoUnit;
 import java.util.Collection;
 import java.util.Collections;
 import java.util.HashMap;
 import java.util.Map;
+import java.util.Optional;
 import java.util.Set;
 
 /** A row's values by column. A NULL is left out, so adding an empty column changes no row. */
@@ -26,7 +33,30 @@ record Row(Map<String, String> values) {
     return values.getOrDefault(KEY, "");
   }
 
-  /** The key of the row's partition, which is empty for NULL. */
+  /** The position of a number, or of the date in days. Empty for NULL. */
+  Optional<BigInteger> position(Identifier column) {
+    return Optional.ofNullable(values.get(column.text()))
+        .map(
+            value ->
+                column.text().equals(DAY)
+                    ? BigInteger.valueOf(
+                        ChronoUnit.DAYS.between(LocalDate.of(1, 1, 1), LocalDate.parse(value)))
+                    : new BigInteger(value));
+  }
+
+  /** The key of the row's range. */
+  String range(Ranges by) {
+    return position(by.column())
+        .map(at -> at.max(by.first()).min(by.last()))
+        .map(at -> at.subtract(at.subtract(by.first()).mod(by.width())).toString())
+        .orElse("");
+  }
+
+  boolean isIn(Scope.Partial replaced) {
+    return replaced.keys().contains(range(replaced.by()));
+  }
+
+  /** Empty for NULL. */
   String day() {
     return values.getOrDefault(DAY, "");
   }

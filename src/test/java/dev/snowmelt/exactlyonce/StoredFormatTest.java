@@ -175,6 +175,21 @@ class StoredFormatTest extends Scenario {
         (path, sample) -> {
           JsonNode old = sample.get("state");
           var state = (JsonNode) written(path).get("state");
+          // The results of the earlier fingerprint queries cannot be used, so those steps are left.
+          String step = old.at("/batch/step/is").asText();
+          if (step.equals("fingerprinting") || step.equals("rechecking")) {
+            assertThat(state.at("/batch/step/is").asText())
+                .isEqualTo(step.equals("rechecking") ? "loading" : "starting");
+            assertThat(state.at("/batch/step/unloaded")).isEqualTo(old.at("/batch/step/unloaded"));
+            old.withObjectProperty("batch").remove(List.of("step", "compared"));
+          }
+          if (old.at("/batch/compared/by").isObject()) {
+            // The keys were "" and "2026-02", of months.
+            assertThat(state.at("/batch/scope/partial/keys").toString())
+                .isEqualTo("[\"\",\"" + (2025 * 12 + 1) + "\"]");
+            assertThat(state.at("/batch/scope/partial/by/unit").asText()).isEqualTo("MONTH");
+            old.withObject("/batch/compared").remove(List.of("by", "keys"));
+          }
           assertKept("", old, state);
           assertThat(state.has("absence"))
               .isEqualTo(old.has("absence") || old.path("absent").asBoolean());

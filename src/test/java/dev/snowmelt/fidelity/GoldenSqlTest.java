@@ -120,9 +120,10 @@ class GoldenSqlTest extends Scenario {
 
     List<String> reads = reads(Wiretap.on(sandbox, this::run));
 
-    assertThat(reads).hasSize(3).endsWith(reads.get(0));
-    compare("snowflake-view-fingerprint", reads.get(0));
-    compare("snowflake-view", reads.get(1));
+    assertThat(reads).hasSize(4).endsWith(reads.get(1));
+    compare("snowflake-view-measure", reads.get(0));
+    compare("snowflake-view-fingerprint", reads.get(1));
+    compare("snowflake-view", reads.get(2));
   }
 
   @Test

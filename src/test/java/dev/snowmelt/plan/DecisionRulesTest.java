@@ -168,7 +168,7 @@ class DecisionRulesTest {
             layout(transfer("FAIL", "INCREMENTAL", "MIRROR"), columns(change -> false)),
             1,
             new SyncedTable.Contents(true, 2L, null),
-            new SyncedTable.LastBatch(FullCopyReason.FIRST_RUN, COPIED_AT, null, 0, 0),
+            new SyncedTable.LastBatch(FullCopyReason.FIRST_RUN, COPIED_AT, null, 0, 0, null),
             KeptRows.NONE,
             Set.of());
     return is.test("never copied") ? state : state.withSynced(synced);

@@ -16,6 +16,7 @@ import dev.snowmelt.plan.SurveyNotes;
 import dev.snowmelt.report.Finding;
 import dev.snowmelt.spi.Destination;
 import dev.snowmelt.spi.DestinationTable;
+import dev.snowmelt.state.Stamped;
 import dev.snowmelt.state.SyncedTable;
 import dev.snowmelt.state.TableState;
 import dev.snowmelt.table.Condition;
@@ -31,6 +32,7 @@ import java.util.Optional;
 import java.util.Queue;
 import java.util.concurrent.ConcurrentLinkedQueue;
 import java.util.concurrent.ConcurrentSkipListMap;
+import java.util.function.Consumer;
 
 /** What {@code check} finds about single tables. */
 final class TableCheck {
@@ -90,14 +92,23 @@ final class TableCheck {
     decision
         .failure()
         .ifPresent(error -> found.add(Finding.error(table.text(), error.message(), null)));
-    if (decision instanceof Decision.Work work) {
-      layouts.put(table, work.layout());
-      if (ready) {
-        refusal(state, work).ifPresent(found::add);
-      }
-    } else if (decision instanceof Decision.Unchanged unchanged) {
-      layouts.put(table, unchanged.layout());
+    decision.copiedAs().ifPresent(layout -> layouts.put(table, layout));
+    if (ready && decision instanceof Decision.Work work) {
+      refusal(state, work).ifPresent(found::add);
     }
+    Consumer<String> warn = message -> found.add(Finding.warning(table.text(), message, null));
+    decision
+        .copiedAs()
+        .flatMap(layout -> preflight.ignoredPartitioning(table, layout))
+        .ifPresent(warn);
+    Optional.ofNullable(state.synced())
+        .map(synced -> synced.lastBatch().stamped())
+        .filter(
+            stamped ->
+                stamped.columns().stream()
+                    .anyMatch(column -> !survey.config(table).excluded().mentions(column)))
+        .map(Stamped::advice)
+        .ifPresent(warn);
     Optional<Destination.Target> target =
         survey
             .destinations()
@@ -107,8 +118,7 @@ final class TableCheck {
     target.ifPresent(existing -> found.addAll(existing.check()));
     Optional.ofNullable(layouts.get(table))
         .ifPresent(layout -> costs.add(survey.listed(table).orElseThrow(), layout, target));
-    clearValues(state)
-        .ifPresent(warning -> found.add(Finding.warning(table.text(), warning, null)));
+    clearValues(state).ifPresent(warn);
     if (transfer.tableConfigs().defaults().incremental()) {
       found.addAll(tracking(survey.table(table).orElseThrow()));
     }
@@ -131,7 +141,7 @@ final class TableCheck {
 
   private Optional<Finding> missing(TableState state) {
     TableId table = state.table();
-    if (state.synced() == null || !transfer.includes(table)) {
+    if (state.synced() == null || !survey.includes(state)) {
       return Optional.empty();
     }
     return Optional.of(

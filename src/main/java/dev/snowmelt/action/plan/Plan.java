@@ -36,7 +36,12 @@ import java.util.function.Function;
 public record Plan(CallContext context) implements Action {
 
   /** A table's entry, and the decision behind it if one was needed. */
-  private record Planned(Optional<TableReport> entry, Optional<Decision> decision) {}
+  private record Planned(
+      Optional<TableReport> entry, Optional<Decision> decision, Optional<String> note) {
+    Planned(TableReport entry) {
+      this(Optional.of(entry), Optional.empty(), Optional.empty());
+    }
+  }
 
   @Override
   public Report perform() {
@@ -61,6 +66,7 @@ public record Plan(CallContext context) implements Action {
           ProtectionAdvice.waivers(
               transfer,
               planned.values().stream().flatMap(one -> one.decision().stream()).toList()));
+      planned.values().forEach(one -> one.note().ifPresent(notes::add));
       List<TableReport> entries =
           planned.values().stream().flatMap(one -> one.entry().stream()).toList();
       return Report.ended(transfer.id(), context.runId(), null, notes, entries, List.of());
@@ -76,13 +82,17 @@ public record Plan(CallContext context) implements Action {
           && unfinished != null
           && planner.continues(state, unfinished)
           && !demand.fullCopyOwedAfter(unfinished)) {
-        return new Planned(
-            Optional.of(TableReport.of(state, RunState.SUCCEEDED)), Optional.empty());
+        return new Planned(TableReport.of(state, RunState.SUCCEEDED));
       }
       Decision decision = cheap.orElseGet(() -> planner.decide(state));
-      return new Planned(entry(preflight, state, decision), Optional.of(decision));
+      return new Planned(
+          entry(preflight, state, decision),
+          Optional.of(decision),
+          decision
+              .copiedAs()
+              .flatMap(layout -> preflight.ignoredPartitioning(state.table(), layout)));
     } catch (RuntimeException e) {
-      return new Planned(Optional.of(TableReport.failed(state, ErrorInfo.of(e))), Optional.empty());
+      return new Planned(TableReport.failed(state, ErrorInfo.of(e)));
     }
   }
 

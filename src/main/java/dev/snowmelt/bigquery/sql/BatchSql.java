@@ -5,7 +5,6 @@ import static java.util.stream.Collectors.joining;
 
 import dev.snowmelt.spi.Destination.Matching;
 import dev.snowmelt.state.Batch;
-import dev.snowmelt.state.Scope;
 import dev.snowmelt.table.Column;
 import dev.snowmelt.table.Identifier;
 import dev.snowmelt.table.Layout;
@@ -101,8 +100,7 @@ public final class BatchSql {
   }
 
   private String deleteReplaced() {
-    Scope.Partial partial = batch.scope().partial();
-    String filter = partial != null ? PartitionSql.among(this, partial) : target.everyRow();
+    String filter = PartitionSql.ofFullCopy(this).filter();
     return filter == null
         ? "TRUNCATE TABLE " + target.name()
         : "DELETE FROM " + target.name() + " AS t\nWHERE " + filter;

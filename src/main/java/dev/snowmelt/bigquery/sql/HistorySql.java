@@ -22,7 +22,7 @@ record HistorySql() implements WriteSql {
 
   @Override
   public String fullCopy(BatchSql sql) {
-    return merge(sql, Matching.GENERAL, PartitionSql.everyRow(sql))
+    return merge(sql, Matching.GENERAL, PartitionSql.ofFullCopy(sql))
         .with("op", "'INSERT' AS op, ")
         .with("onlyChangedKeys", "")
         .with("check", "IF(inserts > 1, %s, TRUE)".formatted(Marker.DUPLICATE_KEY.raise()))

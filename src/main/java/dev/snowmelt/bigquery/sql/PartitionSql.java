@@ -2,16 +2,15 @@ package dev.snowmelt.bigquery.sql;
 
 import static java.util.Objects.requireNonNull;
 
-import com.google.common.collect.Range;
-import com.google.common.collect.RangeSet;
-import com.google.common.collect.TreeRangeSet;
 import dev.snowmelt.spi.Destination.Matching;
 import dev.snowmelt.state.Scope;
 import dev.snowmelt.table.Column;
 import dev.snowmelt.table.Partitioning;
+import dev.snowmelt.table.Ranges;
 import dev.snowmelt.table.TargetType;
+import java.math.BigInteger;
 import java.time.LocalDateTime;
-import java.util.ArrayList;
+import java.time.format.DateTimeFormatter;
 import java.util.List;
 import java.util.Optional;
 import java.util.function.UnaryOperator;
@@ -26,7 +25,6 @@ import org.jspecify.annotations.Nullable;
  * @param filter on {@code t}; null if every partition is read and none has to be named
  */
 record PartitionSql(String declaration, String assignment, @Nullable String filter) {
-  private static final int LAST_YEAR = 9999;
 
   static PartitionSql everyRow(BatchSql sql) {
     return new PartitionSql("", "", sql.target().everyRow());
@@ -113,35 +111,33 @@ record PartitionSql(String declaration, String assignment, @Nullable String filt
             sql.target().everyRow()));
   }
 
-  /** A filter that covers exactly these partitions, each from its first instant to its last. */
-  static String among(BatchSql sql, Scope.Partial partitions) {
-    Partitioning by = requireNonNull(partitions.by());
-    Column column = sql.batch().layout().columnNamed(by.column()).orElseThrow();
-    String held = sql.target().value(column);
-    RangeSet<LocalDateTime> ranges = TreeRangeSet.create();
-    partitions.keys().stream()
-        .filter(key -> !key.isEmpty())
-        .forEach(key -> ranges.add(Range.closedOpen(by.start(key), by.end(key))));
-    List<String> filters = new ArrayList<>();
-    for (Range<LocalDateTime> range : ranges.asRanges()) {
-      String upper =
-          range.upperEndpoint().getYear() > LAST_YEAR
-              ? ""
-              : " AND " + held + " < " + literal(column, range.upperEndpoint());
-      filters.add("(" + held + " >= " + literal(column, range.lowerEndpoint()) + upper + ")");
+  /** The rows that a full copy replaces: those in the ranges that differ, or else all. */
+  static PartitionSql ofFullCopy(BatchSql sql) {
+    Scope.Partial partial = sql.batch().scope().partial();
+    if (partial == null) {
+      return everyRow(sql);
     }
-    if (partitions.keys().contains("")) {
-      filters.add(held + " IS NULL");
-    }
-    return String.join("\n  OR ", filters);
+    Ranges by = requireNonNull(partial.by());
+    Column column = sql.batch().layout().column(by.column()).orElseThrow();
+    String among =
+        by.condition(
+            partial.keys(),
+            sql.target().value(column),
+            position -> literal(column.type(), by, position));
+    return new PartitionSql("", "", BatchSql.and(among, sql.target().everyRow()));
   }
 
-  private static String literal(Column column, LocalDateTime time) {
-    String clock = column.type() == TargetType.DATE ? "" : " " + time.toLocalTime() + ":00";
-    return column.type()
+  private static String literal(TargetType type, Ranges by, BigInteger position) {
+    if (by.unit() == Ranges.Unit.NUMBER) {
+      return type == TargetType.INT64 ? position.toString() : type + " '" + position + "'";
+    }
+    LocalDateTime time = by.time(position);
+    String clock =
+        type == TargetType.DATE ? "" : " " + DateTimeFormatter.ISO_LOCAL_TIME.format(time);
+    return type
         + " '"
         + time.toLocalDate()
         + clock
-        + (column.type() == TargetType.TIMESTAMP ? "+00:00'" : "'");
+        + (type == TargetType.TIMESTAMP ? "+00:00'" : "'");
   }
 }

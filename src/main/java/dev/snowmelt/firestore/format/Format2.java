@@ -1,9 +1,14 @@
 package dev.snowmelt.firestore.format;
 
 import com.fasterxml.jackson.databind.JsonNode;
+import com.fasterxml.jackson.databind.node.ArrayNode;
 import com.fasterxml.jackson.databind.node.ObjectNode;
 import com.google.errorprone.annotations.CanIgnoreReturnValue;
+import dev.snowmelt.table.Identifier;
+import dev.snowmelt.table.Partitioning;
+import dev.snowmelt.table.Ranges;
 import java.time.Instant;
+import java.time.LocalDateTime;
 import java.util.Optional;
 import java.util.function.Function;
 import org.apache.commons.lang3.StringUtils;
@@ -67,16 +72,54 @@ final class Format2 {
     batch.set("locations", locations);
     group(locations, "dataset", "project", "dataset>id");
     group(locations, "workDataset", "workDataset>id");
-    group(batch.withObjectProperty("step"), "query", "queryId>id", "confirmed");
+    ObjectNode step = batch.withObjectProperty("step");
+    group(step, "query", "queryId>id", "confirmed");
+    // Rows are now hashed in another way, so the results of such queries are of no use.
+    if (step.path("is").asText().equals("fingerprinting")) {
+      step.put("is", "starting");
+    } else if (step.path("is").asText().equals("rechecking")) {
+      step.put("is", "loading");
+      batch.remove("compared");
+    }
     ObjectNode scope = group(batch, "scope", "from", "reason");
     if (batch.get("compared") instanceof ObjectNode compared) {
-      scope.set("totals", compared);
+      scope.set("totals", compared.deepCopy());
       if (compared.has("modified")) {
+        compared.remove("rows");
         scope.set(
             "partial",
-            compared.has("by") ? compared : compared.set("kept", compared.get("partitions")));
+            compared.has("by")
+                ? ranges(batch, compared)
+                : compared.set("kept", compared.get("partitions")));
       }
     }
+  }
+
+  /** A partition's key was the beginning that its values share as text, such as 2026-03. */
+  private static ObjectNode ranges(ObjectNode batch, ObjectNode compared) {
+    String partitionedBy = compared.at("/by/column").asText();
+    String column =
+        batch
+            .at("/layout/projection/columns")
+            .valueStream()
+            .filter(one -> one.path("name").asText().equalsIgnoreCase(partitionedBy))
+            .map(one -> one.at("/source/name").asText())
+            .findFirst()
+            .orElse(partitionedBy);
+    var by =
+        Ranges.ofPartitions(
+            new Identifier(column), Partitioning.Unit.valueOf(compared.at("/by/unit").asText()));
+    JsonNode texts = compared.get("keys");
+    ArrayNode keys = compared.putPOJO("by", by).putArray("keys");
+    for (JsonNode key : texts) {
+      String start =
+          key.asText().replace(' ', 'T') + "0001-01-01T00:00".substring(key.asText().length());
+      keys.add(
+          key.asText().isEmpty()
+              ? ""
+              : Ranges.position(by.unit(), LocalDateTime.parse(start)).toString());
+    }
+    return compared;
   }
 
   private static void sourceAndLayout(ObjectNode holder, String watermark) {

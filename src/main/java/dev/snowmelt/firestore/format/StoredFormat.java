@@ -65,6 +65,7 @@ public final class StoredFormat {
   @JsonTypeInfo(use = JsonTypeInfo.Id.NAME, property = "is")
   @JsonSubTypes({
     @JsonSubTypes.Type(value = Step.Starting.class, name = "starting"),
+    @JsonSubTypes.Type(value = Step.Measuring.class, name = "measuring"),
     @JsonSubTypes.Type(value = Step.Fingerprinting.class, name = "fingerprinting"),
     @JsonSubTypes.Type(value = Step.Unloading.class, name = "unloading"),
     @JsonSubTypes.Type(value = Step.Rechecking.class, name = "rechecking"),

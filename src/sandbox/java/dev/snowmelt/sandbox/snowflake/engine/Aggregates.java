@@ -25,7 +25,8 @@ record Aggregates(Expressions expressions, Casts casts, Operators operators) {
           "BOOLOR_AGG",
           "BOOLAND_AGG",
           "BITXOR_AGG",
-          "LISTAGG");
+          "LISTAGG",
+          "PERCENTILE_DISC");
 
   static boolean isAggregate(String function) {
     return NAMES.contains(function);
@@ -99,6 +100,7 @@ record Aggregates(Expressions expressions, Casts casts, Operators operators) {
                       orderBy(call.modifiers().order()),
                       over),
               Type.TEXT);
+      case "PERCENTILE_DISC" -> percentile(call, arguments.takes(1, 1).constant(0), over);
       case "ROW_NUMBER", "RANK", "DENSE_RANK" -> {
         requireOrder(call);
         yield Value.coerced(arguments.takes(0, 0).name() + "()" + over, COUNT);
@@ -118,6 +120,21 @@ record Aggregates(Expressions expressions, Casts casts, Operators operators) {
       }
       default -> throw SnowflakeException.unsupported("window function " + call.name());
     };
+  }
+
+  /** The first value whose cumulative share reaches the percentile. Only numbers can be ordered. */
+  private Value percentile(Expr.Call call, String share, String over) {
+    List<Expr.Order> order = call.modifiers().order();
+    Value ordered =
+        order.size() == 1 && !order.get(0).descending()
+            ? expressions.value(order.get(0).key())
+            : null;
+    if (ordered == null || !ordered.type().is(Kind.FIXED)) {
+      throw SnowflakeException.unsupported("PERCENTILE_DISC but of one ascending NUMBER");
+    }
+    return Value.of(
+        "quantile_disc(%s, %s)%s".formatted(ordered.sql(), Double.parseDouble(share), over),
+        ordered.type());
   }
 
   private Value sum(Value given, String distinct, String over) {
