@@ -23,6 +23,15 @@ class FingerprintTest extends Sandboxed {
   }
 
   @Test
+  void aPercentileIsTheFirstValueThatReachesItsShareAndIgnoresNulls() throws SQLException {
+    String query =
+        "SELECT PERCENTILE_DISC(%s) WITHIN GROUP (ORDER BY column1) FROM (VALUES (4), (NULL), (1), (3), (2))";
+    assertThat(rows(query.formatted("0.5"))).containsExactly("2");
+    assertThat(rows(query.formatted("0.51"))).containsExactly("3");
+    assertThat(rows(query.formatted("0.5") + " WHERE column1 IS NULL")).containsExactly("null");
+  }
+
+  @Test
   void sumsOfHashesAreExactInEveryKindOfRead() throws SQLException {
     run("CREATE TABLE t(d DATE, v VARCHAR COLLATE 'en-ci') CHANGE_TRACKING = TRUE");
     String start = now();

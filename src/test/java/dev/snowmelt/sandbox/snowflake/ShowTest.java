@@ -37,6 +37,13 @@ class ShowTest extends Sandboxed {
   }
 
   @Test
+  void theClusteringKeyIsListed() throws SQLException {
+    run("CREATE TABLE t (A INT, \"b\" DATE) CLUSTER BY (A, \"b\")", "CREATE TABLE u (a INT)");
+    assertThat(rows("SHOW TABLES IN SCHEMA db.public", "cluster_by"))
+        .containsExactly("LINEAR(A, \"b\")", "");
+  }
+
+  @Test
   void pastTenThousandRowsTablesMustBePagedAndColumnsAreLost() throws SQLException {
     server.execute(
         IntStream.rangeClosed(10_000, 20_000)

@@ -54,8 +54,9 @@ final class AlterTable {
       context.end();
       new TableStatements(context).refresh(table);
     } else if (in.accept("CLUSTER", "BY")) {
-      in.parenthesized(context.parser::expression);
+      String key = new TableStatements(context).clusteringKey();
       context.end();
+      table.clusterBy = key;
     } else if (in.accept("DROP", "PRIMARY", "KEY")) {
       context.end();
       table.primaryKey = List.of();

@@ -140,7 +140,7 @@ final class Show {
                     ? t.form
                     : Table.Form.TABLE,
                 t.comment,
-                "",
+                t.clusterBy,
                 t.form == Table.Form.EXTERNAL ? null : t.rows(),
                 t.bytes(),
                 OWNER,

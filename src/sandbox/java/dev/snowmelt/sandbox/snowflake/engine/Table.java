@@ -52,6 +52,7 @@ final class Table {
   String name;
   List<Column> columns = List.of();
   List<Long> primaryKey = List.of();
+  String clusterBy = "";
   String comment = "";
   String text = "";
 

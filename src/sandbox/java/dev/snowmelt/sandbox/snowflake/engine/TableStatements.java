@@ -64,6 +64,7 @@ final class TableStatements {
     var declared = new ColumnList(context, form);
     var options = new Options();
     From.Table original = null;
+    String clusterBy = null;
     boolean cloned = false;
     boolean copyGrants = false;
     for (int mark = -1; mark != in.mark(); ) {
@@ -75,8 +76,7 @@ final class TableStatements {
         cloned = in.keyword().equals("CLONE");
         original = original();
       } else if (in.accept("CLUSTER", "BY")) {
-        in.accept("LINEAR");
-        in.parenthesized(context.parser::expression);
+        clusterBy = clusteringKey();
       }
       copyGrants |= in.accept("COPY", "GRANTS");
       options.readMore(in);
@@ -111,6 +111,7 @@ final class TableStatements {
         || (derived && query == null)) {
       throw in.unexpected();
     }
+    table.clusterBy = requireNonNullElse(clusterBy, source == null ? "" : source.clusterBy);
     table.query = derived ? query : null;
     table.text = context.execution.sql;
     table.refreshMode =
@@ -136,6 +137,19 @@ final class TableStatements {
       new Writes(context, table).fill(fitted(table, rows), "FROM (" + rows.sql() + ")");
     }
     install(table, copyGrants ? replaced : null);
+  }
+
+  /** Reads what follows CLUSTER BY, and gives it as SHOW TABLES lists it. */
+  String clusteringKey() {
+    in.accept("LINEAR");
+    List<String> expressions =
+        in.parenthesized(
+            () -> {
+              int mark = in.mark();
+              context.parser.expression();
+              return in.textSince(mark);
+            });
+    return "LINEAR(" + String.join(", ", expressions) + ")";
   }
 
   /** Applies the options of CREATE or ALTER, as of a commit time. */
