@@ -11,6 +11,7 @@ import dev.snowmelt.sandbox.client.BigQueryClient;
 import dev.snowmelt.sandbox.client.SnowflakeClient;
 import dev.snowmelt.sandbox.core.Counter;
 import dev.snowmelt.sandbox.core.Json;
+import dev.snowmelt.sandbox.core.Service;
 import dev.snowmelt.table.TargetType;
 import java.io.ByteArrayInputStream;
 import java.io.IOException;
@@ -21,6 +22,7 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.concurrent.atomic.AtomicInteger;
 import java.util.stream.Stream;
 import org.apache.commons.lang3.StringUtils;
@@ -134,6 +136,26 @@ public class Scenario {
   /** A call that must succeed. */
   public Answer run(Object... fields) {
     return call(fields).is(200);
+  }
+
+  /** A run in which something happens just before the first request that has this text. */
+  public Answer runWith(Service service, String text, Runnable event) {
+    var happened = new AtomicBoolean();
+    try (var unused =
+        sandbox
+            .traffic()
+            .before(
+                call -> {
+                  if (call.service() == service
+                      && call.body().contains(text)
+                      && !happened.getAndSet(true)) {
+                    event.run();
+                  }
+                })) {
+      Answer answer = run();
+      assertThat(happened).isTrue();
+      return answer;
+    }
   }
 
   /** Asserts that {@code verify} finds every table equal to its source. */

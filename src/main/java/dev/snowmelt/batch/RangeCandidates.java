@@ -2,8 +2,6 @@ package dev.snowmelt.batch;
 
 import static java.util.stream.Collectors.toSet;
 
-import com.google.common.base.CharMatcher;
-import com.google.common.base.Splitter;
 import com.google.common.collect.Streams;
 import dev.snowmelt.spi.Destination;
 import dev.snowmelt.spi.Source;
@@ -15,11 +13,11 @@ import dev.snowmelt.table.Partitioning;
 import dev.snowmelt.table.Ranges;
 import java.util.ArrayList;
 import java.util.List;
-import java.util.Locale;
 import java.util.Optional;
 import java.util.Set;
 import java.util.function.Predicate;
 import java.util.function.Supplier;
+import java.util.regex.Pattern;
 import java.util.stream.Stream;
 
 /**
@@ -27,6 +25,7 @@ import java.util.stream.Stream;
  */
 record RangeCandidates(Layout layout, Destination.Target target) {
   private static final int MAX_CANDIDATES = 5;
+  private static final Pattern NAME = Pattern.compile("(\"[^\"]*\")+|[\\w$]+");
 
   /** A smaller table costs less to copy whole than to replace in part. */
   static final long MIN_ROWS = 2000;
@@ -76,16 +75,14 @@ record RangeCandidates(Layout layout, Destination.Target target) {
     if (all.size() <= MAX_CANDIDATES) {
       return all;
     }
-    Set<String> clustered =
-        Set.copyOf(
-            Splitter.on(CharMatcher.anyOf("(),:\" "))
-                .splitToList(clusteringKey.get().toUpperCase(Locale.ROOT)));
+    Set<Identifier> clustered =
+        NAME.matcher(clusteringKey.get())
+            .results()
+            .map(name -> Identifier.parse(name.group()))
+            .collect(toSet());
     Predicate<Column> time = column -> column.type().partitions();
     return Streams.concat(
-            all.stream()
-                .filter(
-                    column ->
-                        clustered.contains(column.source().name().text().toUpperCase(Locale.ROOT))),
+            all.stream().filter(column -> clustered.contains(column.source().name())),
             all.stream().filter(layout.keyColumns()::contains).limit(1),
             all.stream().filter(time).limit(MAX_CANDIDATES - 1),
             all.stream().filter(time.negate()),

@@ -68,7 +68,7 @@ record Queries(Transfer transfer) {
             (long) stage.maxFileMb() << 20);
   }
 
-  private static String among(Layout layout, Ranges by, List<String> keys) {
+  static String among(Layout layout, Ranges by, List<String> keys) {
     SourceType.Kind kind = layout.column(by.column()).orElseThrow().source().type().kind();
     return by.condition(
             keys,

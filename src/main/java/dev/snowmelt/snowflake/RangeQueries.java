@@ -92,7 +92,7 @@ record RangeQueries(Queries queries) {
             zoned ? "CONVERT_TIMEZONE('UTC', " + value + ")" : value);
   }
 
-  /** Division would round, and subtracting from an outlier could overflow, so neither is done. */
+  /** Division would round, so the remainder is subtracted. One MOD alone can be negative. */
   private static String key(Layout layout, Ranges by) {
     String within =
         "LEAST(GREATEST(%s, %s), %s)"
@@ -102,7 +102,7 @@ record RangeQueries(Queries queries) {
                 by.last());
     return by.width().equals(BigInteger.ONE)
         ? within
-        : "%1$s - MOD(%1$s - (%2$s), %3$s)".formatted(within, by.first(), by.width());
+        : "%1$s - MOD(MOD(%1$s, %2$s) + %2$s, %2$s)".formatted(within, by.width());
   }
 
   /**

@@ -24,7 +24,7 @@ import java.util.stream.IntStream;
  * open, so every value is in exactly one, however far out it lies.
  *
  * @param width of each range, in positions
- * @param last a whole number of widths after {@code first}
+ * @param first the key of the first range; like every key, a multiple of the width
  */
 public record Ranges(
     Identifier column, Unit unit, BigInteger first, BigInteger width, BigInteger last) {
@@ -36,9 +36,6 @@ public record Ranges(
 
   /** How far the ranges reach on each side of the usual values, so that a table can grow. */
   private static final BigInteger EACH_SIDE = BigInteger.valueOf(2500);
-
-  /** Keeps the distance from the first range to the last within Snowflake's 38 digits. */
-  private static final BigInteger WIDEST = BigInteger.TEN.pow(34);
 
   /** What a position counts. */
   public enum Unit {
@@ -97,9 +94,7 @@ public record Ranges(
     if (!byGap.isEmpty()) {
       int median = byGap.get((byGap.size() - 1) / 2);
       centre = marks.get(median);
-      width =
-          BigIntegerMath.divide(gapAfter.apply(median), PER_DECILE, RoundingMode.CEILING)
-              .min(WIDEST);
+      width = BigIntegerMath.divide(gapAfter.apply(median), PER_DECILE, RoundingMode.CEILING);
     }
     // Whole widths, so that no bound is a row's own value unless the width is one.
     BigInteger middle = centre.divide(width);

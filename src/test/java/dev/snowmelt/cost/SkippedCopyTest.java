@@ -9,7 +9,6 @@ import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.List;
-import java.util.concurrent.atomic.AtomicBoolean;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
@@ -34,6 +33,11 @@ class SkippedCopyTest extends Scenario {
           a dash         | '-'::VARCHAR a                              | NULL::VARCHAR a
           a JSON null    | PARSE_JSON('null') a                        | NULL::VARIANT a
           a boundary     | 'ab'::VARCHAR a, 'c'::VARCHAR b             | 'a'::VARCHAR a, 'bc'::VARCHAR b
+          a separator    | ~'a|b'::VARCHAR a, 'c'::VARCHAR b~          | ~'a'::VARCHAR a, 'b|c'::VARCHAR b~
+          a false length | ~'a|1:b'::VARCHAR a, NULL::VARCHAR b~       | ~'a'::VARCHAR a, 'b|'::VARCHAR b~
+          a long text    | REPEAT('a', 1001) a                         | REPEAT('b', 1001) a
+          empty bytes    | ''::BINARY a                                | NULL::BINARY a
+          two numbers    | 1::INT a, NULL::INT b                       | NULL::INT a, 1::INT b
           two columns    | 'x'::VARCHAR a, NULL::VARCHAR b             | NULL::VARCHAR a, 'x'::VARCHAR b
           a type         | 1::INT a                                    | '1'::VARCHAR a
           a name         | 1::INT a                                    | 1::INT b
@@ -210,25 +214,6 @@ class SkippedCopyTest extends Scenario {
         "FULL",
         "custom_schema_file_path",
         schemaFile("{'originalName': 'T', " + settings + "}"));
-  }
-
-  /** A run in which something happens just before the first request that has this text. */
-  private void runWith(Service service, String text, Runnable event) {
-    var happened = new AtomicBoolean();
-    try (var unused =
-        sandbox
-            .traffic()
-            .before(
-                call -> {
-                  if (call.service() == service
-                      && call.body().contains(text)
-                      && !happened.getAndSet(true)) {
-                    event.run();
-                  }
-                })) {
-      run();
-    }
-    assertThat(happened).isTrue();
   }
 
   private long unloads() {

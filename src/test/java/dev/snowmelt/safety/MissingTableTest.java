@@ -6,6 +6,7 @@ import com.fasterxml.jackson.databind.JsonNode;
 import dev.snowmelt.Scenario;
 import java.time.Duration;
 import java.util.List;
+import java.util.Map;
 import java.util.regex.Pattern;
 import org.apache.commons.lang3.ArrayUtils;
 import org.junit.jupiter.api.Test;
@@ -66,6 +67,33 @@ class MissingTableTest extends Scenario {
     source("DROP TABLE t");
 
     assertThat(run().notes()).contains("[T]");
+  }
+
+  @Test
+  void aViewThatIsLeftOutIsNeitherMissingNorOverdueEvenIfItWasCopied() {
+    source(
+        "CREATE TABLE t AS SELECT 1 id",
+        "CREATE TABLE turned AS SELECT 1 id",
+        "CREATE VIEW w AS SELECT * FROM t",
+        "CREATE VIEW gone AS SELECT * FROM t");
+    configure();
+    run();
+    configure("include_views", false);
+    source(
+        "CREATE MATERIALIZED VIEW later AS SELECT * FROM t",
+        "DROP VIEW gone",
+        "DROP TABLE turned",
+        "CREATE VIEW turned AS SELECT 2 id",
+        "UPDATE t SET id = 2");
+    run();
+    advance(Duration.ofDays(3));
+
+    assertThat(run().tables()).containsExactly("T");
+
+    assertThat(rows("W")).containsExactly("1");
+    assertThat(call("action", "check").findings("ERROR")).isEmpty();
+    String status = request("GET", "/transfers/" + id, "", Map.of()).body();
+    assertThat(status).contains("CURRENT").doesNotContain("OVERDUE", "MISSING");
   }
 
   @Test
