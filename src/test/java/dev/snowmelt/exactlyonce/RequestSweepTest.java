@@ -22,6 +22,7 @@ import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.EnumSet;
 import java.util.List;
+import java.util.Map;
 import java.util.Optional;
 import java.util.Random;
 import java.util.Set;
@@ -55,6 +56,8 @@ class RequestSweepTest {
     SAME_ROWS(WriteMode.MIRROR, FullCopyReason.TABLE_REPLACED, 20),
     /** The source is rebuilt with a change in one partition. */
     ONE_PARTITION(WriteMode.UPSERT, FullCopyReason.TABLE_REPLACED, 30),
+    /** So much of a rebuilt table differs that its ranges are measured anew before the unload. */
+    RANGES(WriteMode.MIRROR, FullCopyReason.TABLE_REPLACED, 30),
     /** The source of a HISTORY table is rebuilt, and merged with the current versions. */
     MERGED_COPY(WriteMode.HISTORY, FullCopyReason.TABLE_REPLACED, 30),
     /** A view is fingerprinted before and after its unload. */
@@ -76,6 +79,13 @@ class RequestSweepTest {
       this.fewestRequests = fewestRequests;
     }
   }
+
+  /** What each kind of run that compares fingerprints must replace and keep. */
+  private static final Map<RunKind, TableReport.Partitions> COMPARED =
+      Map.of(
+          RunKind.SAME_ROWS, new TableReport.Partitions(null, 0, 1),
+          RunKind.ONE_PARTITION, new TableReport.Partitions(new Identifier("D"), 1, 1),
+          RunKind.RANGES, new TableReport.Partitions(new Identifier("ID"), 1, 1));
 
   private final Multiset<String> cases = ConcurrentHashMultiset.create();
 
@@ -111,7 +121,8 @@ class RequestSweepTest {
   /** A stall before one request is also a stall after the one before, so one timing covers both. */
   private static boolean always(RunKind run, Kind kind, Timing timing) {
     return kind == Kind.STALL
-        ? timing == Timing.BEFORE && EnumSet.range(RunKind.FULL, RunKind.UPSERT).contains(run)
+        ? timing == Timing.BEFORE
+            && EnumSet.of(RunKind.FULL, RunKind.APPEND, RunKind.UPSERT, RunKind.RANGES).contains(run)
         : timing == Timing.AFTER && run == RunKind.APPEND;
   }
 
@@ -135,11 +146,12 @@ class RequestSweepTest {
       }
       table.insert();
       table.insert();
-      succeed(transfer.run());
-      if (run == RunKind.SAME_ROWS || run == RunKind.ONE_PARTITION) {
-        rebuild();
-        succeed(transfer.run());
+      if (run == RunKind.RANGES) {
+        List<Row> rows = table.model().rows();
+        table.edit(source -> source.insertCopies(rows.get(0), 500));
+        table.edit(source -> source.insertCopies(rows.get(1), 1500));
       }
+      succeed(transfer.run());
     }
 
     void everyRequest(Kind kind, Timing timing) {
@@ -178,6 +190,11 @@ class RequestSweepTest {
     }
 
     private void prepare() {
+      // The first copy takes no fingerprints, and an interrupted one may have voided them.
+      if (COMPARED.containsKey(run)) {
+        rebuild();
+        succeed(transfer.run());
+      }
       switch (run) {
         case FULL, APPEND, UPSERT, HISTORY, VIEW, REQUESTED -> changeRows();
         case MIRROR -> {
@@ -204,7 +221,7 @@ class RequestSweepTest {
           changeRows();
         }
         case SAME_ROWS -> rebuild();
-        case ONE_PARTITION -> {
+        case ONE_PARTITION, RANGES -> {
           rebuild();
           updateRow(0);
         }
@@ -256,8 +273,8 @@ class RequestSweepTest {
      */
     private void recover(Caller caller) {
       if (caller.instance.stalled()) {
-        // An increment would void the fingerprints that the next attempt is to compare.
-        if (run != RunKind.SAME_ROWS && run != RunKind.ONE_PARTITION) {
+        // A new row would be in a range of its own, and change what the next attempt compares.
+        if (!COMPARED.containsKey(run)) {
           table.insert();
         }
         answers.advance(TransferState.LEASE.plusSeconds(1));
@@ -278,13 +295,8 @@ class RequestSweepTest {
     }
 
     private void requirePartitions(JsonNode partitions) {
-      if (run == RunKind.SAME_ROWS || run == RunKind.ONE_PARTITION) {
-        assertThat(partitions)
-            .isEqualTo(
-                Json.tree(
-                    run == RunKind.SAME_ROWS
-                        ? new TableReport.Partitions(null, 0, 1)
-                        : new TableReport.Partitions(new Identifier("D"), 1, 1)));
+      if (COMPARED.containsKey(run)) {
+        assertThat(partitions).isEqualTo(Json.tree(COMPARED.get(run)));
       }
     }
 

@@ -1,6 +1,7 @@
 package dev.snowmelt.exactlyonce;
 
 import dev.snowmelt.Scenario;
+import java.util.Collections;
 import org.jspecify.annotations.Nullable;
 
 /** Edits one table of the sandbox's Snowflake, in SQL. */
@@ -24,16 +25,22 @@ final class SandboxSource implements SourceEdits {
 
   @Override
   public void insert(Row row) {
-    insert(table, row);
+    insertCopies(row, 1);
   }
 
-  private void insert(String table, Row row) {
+  @Override
+  public void insertCopies(Row row, int count) {
+    insert(table, row, count);
+  }
+
+  private void insert(String table, Row row, int count) {
+    String values = "('" + String.join("', '", row.values().values()) + "')";
     scenario.source(
-        "INSERT INTO %s (%s) VALUES ('%s')"
+        "INSERT INTO %s (%s) VALUES %s"
             .formatted(
                 table,
                 String.join(", ", row.values().keySet()),
-                String.join("', '", row.values().values())));
+                String.join(", ", Collections.nCopies(count, values))));
   }
 
   @Override
@@ -79,7 +86,7 @@ final class SandboxSource implements SourceEdits {
   @Override
   public void replaceSpare(Row row) {
     scenario.source("CREATE OR REPLACE TABLE " + spare + COLUMNS);
-    insert(spare, row);
+    insert(spare, row, 1);
   }
 
   @Override

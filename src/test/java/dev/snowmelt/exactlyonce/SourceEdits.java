@@ -6,6 +6,12 @@ import org.jspecify.annotations.Nullable;
 interface SourceEdits {
   void insert(Row row);
 
+  default void insertCopies(Row row, int count) {
+    for (int i = 0; i < count; i++) {
+      insert(row);
+    }
+  }
+
   void update(String key, String column, String value);
 
   void delete(String key);
