@@ -157,6 +157,7 @@ final class Scratch {
   private Transfer transferWith(Map<String, Object> params) {
     Map<String, Object> all = new HashMap<>(params);
     all.put("schema", schema);
+    all.put("type_mapping", "NATIVE");
     byte[] file = transferFile(name, all).getBytes(UTF_8);
     var store =
         new ConfigStore() {

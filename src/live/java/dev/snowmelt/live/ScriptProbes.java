@@ -53,7 +53,8 @@ record ScriptProbes(Scratch scratch) {
                     "DATETIME_TRUNC(x, DAY)",
                     "DATETIME_DIFF(x, DATETIME '1970-01-01 00:00:00', DAY)",
                     "INT64")),
-        new Probe("prune-ranges", this::pruneRanges));
+        new Probe("prune-ranges", this::pruneRanges),
+        new Probe("prune-clustered", this::pruneClustered, "the sandbox does not model clustering"));
   }
 
   private void lazyError() throws IOException {
@@ -212,7 +213,7 @@ record ScriptProbes(Scratch scratch) {
         merge.replace("%s", " AND (" + ofTarget + " IN UNNEST(touched) OR t.x IS NULL)"));
   }
 
-  /** The filter of PartitionSql.among. */
+  /** The filter of PartitionSql.ofFullCopy. */
   private void pruneRanges() throws IOException {
     for (String type : List.of("DATE", "DATETIME", "TIMESTAMP")) {
       String table = partitioned(type, type + "_TRUNC(x, YEAR)");
@@ -224,6 +225,22 @@ record ScriptProbes(Scratch scratch) {
               .formatted(table, range.formatted(2001, 2002), range.formatted(2005, 2006)),
           COMMIT);
     }
+  }
+
+  /** The same filter, on 400 MB with no partitions: a small table is stored as one block. */
+  private void pruneClustered() throws IOException {
+    scratch
+        .bigQuery()
+        .run(
+            """
+            CREATE TABLE clustered CLUSTER BY x AS
+            SELECT a * 2000 + b AS x, TO_HEX(SHA512(CAST(a * 2000 + b AS STRING))) AS v
+            FROM UNNEST(GENERATE_ARRAY(0, 1499)) AS a, UNNEST(GENERATE_ARRAY(0, 1999)) AS b""");
+    expectPruning(
+        "SELECT MAX(x), MAX(v) FROM clustered",
+        TRANSACTION,
+        "DELETE FROM clustered AS t WHERE (t.x >= 3000 AND t.x < 6000) OR t.x >= 2997000",
+        COMMIT);
   }
 
   /**

@@ -3,13 +3,16 @@ package dev.snowmelt.live;
 import static com.google.common.base.Preconditions.checkState;
 import static dev.snowmelt.live.Probe.expect;
 import static dev.snowmelt.snowflake.ProductAccess.literal;
+import static dev.snowmelt.snowflake.ProductAccess.rowsByRange;
 import static java.util.Objects.requireNonNull;
+import static java.util.stream.Collectors.joining;
 
 import com.google.api.services.bigquery.model.JobConfiguration;
 import com.google.api.services.bigquery.model.JobConfigurationLoad;
 import com.google.common.base.Ascii;
 import dev.snowmelt.sandbox.client.Rows;
 import java.io.IOException;
+import java.sql.SQLException;
 import java.util.List;
 import java.util.Map;
 
@@ -17,6 +20,8 @@ import java.util.Map;
 record UnloadProbes(Scratch scratch) {
   private static final String OPTIONS =
       " FILE_FORMAT = (TYPE = PARQUET) INCLUDE_QUERY_ID = TRUE DETAILED_OUTPUT = TRUE HEADER = TRUE";
+  private static final String NUMBERS =
+      " FROM (SELECT ROW_NUMBER() OVER (ORDER BY SEQ4()) - 21 AS n FROM TABLE(GENERATOR(ROWCOUNT => 40)))";
 
   List<Probe> all() {
     return List.of(
@@ -26,6 +31,8 @@ record UnloadProbes(Scratch scratch) {
         new Probe("named-stage", this::namedStage),
         new Probe("salt-variable", this::saltVariable),
         new Probe("null-boolean", this::nullBoolean),
+        new Probe("range-keys", this::rangeKeys),
+        new Probe("prune-unload", this::pruneUnload, "the sandbox has no micro-partitions"),
         new Probe("polygon-side", this::polygonSide, "the sandbox judges shapes on a plane"));
   }
 
@@ -99,6 +106,52 @@ record UnloadProbes(Scratch scratch) {
         "the rows and the flags that are set",
         load("flags", "COUNT(*), COUNTIF(n0)"),
         List.of("1|0"));
+  }
+
+  /** Each column has values on both sides of zero or 1970, far ones, and a NULL. */
+  private void rangeKeys() throws SQLException {
+    String time = "DATEADD(millisecond, n * 250, %s::TIMESTAMP_%s)";
+    String zoned = "IFF(MOD(n, 2) = 0, '1969-12-31 16:00:00 -0800', '1970-01-01 05:30:00 +0530')";
+    String far = "DECODE(n, -20, '0001-01-02'::%1$s, 18, '9999-12-30'::%1$s, %2$s)";
+    List<String> columns =
+        List.of(
+            "n * 4999999999999999999999999999999999999",
+            far.formatted("DATE", "DATEADD(day, n * 45, '1970-01-01'::DATE)"),
+            far.formatted("TIMESTAMP_NTZ", time.formatted("'1970-01-01'", "NTZ")),
+            time.formatted(zoned, "TZ"),
+            time.formatted(zoned, "LTZ"));
+    SnowflakeSql sql = scratch.snowflake();
+    for (String column : columns) {
+      sql.execute(
+          "CREATE OR REPLACE TABLE ranged AS SELECT IFF(n = 19, NULL, " + column + ") AS x" + NUMBERS);
+      Map<String, Long> counted = rowsByRange(scratch.transfer, sql.connection(), "RANGED");
+      checkState(counted.size() > 5, "%s has only these ranges: %s", column, counted);
+      counted.forEach(
+          (range, rows) ->
+              expect(
+                  "the rows where " + range,
+                  sql.value("SELECT COUNT(*) FROM ranged WHERE " + range),
+                  rows.toString()));
+    }
+  }
+
+  /** Each INSERT writes a micro-partition of its own. A plan's first row has its totals. */
+  private void pruneUnload() throws SQLException {
+    SnowflakeSql sql = scratch.snowflake();
+    for (String type : List.of("DATE", "TIMESTAMP_NTZ", "TIMESTAMP_TZ")) {
+      sql.execute("CREATE OR REPLACE TABLE pruned (x " + type + ")");
+      for (int year = 2001; year <= 2010; year++) {
+        sql.execute("INSERT INTO pruned VALUES ('" + year + "-02-03')");
+      }
+      String twoRanges =
+          rowsByRange(scratch.transfer, sql.connection(), "PRUNED").keySet().stream()
+              .limit(2)
+              .collect(joining(" OR "));
+      String plan = "EXPLAIN USING TABULAR SELECT * FROM pruned WHERE " + twoRanges;
+      int total = Integer.parseInt(sql.column(plan, "partitionsTotal").get(0));
+      int read = Integer.parseInt(sql.column(plan, "partitionsAssigned").get(0));
+      checkState(read * 2 < total, "By a %s it reads %s of %s micro-partitions.", type, read, total);
+    }
   }
 
   /** The ring is given in both directions. One of them may enclose most of the Earth. */
