@@ -18,6 +18,7 @@ public final class Benchmark {
           .put("pruning", Pruning::measure)
           .put("mirrors", Bills::mirrors)
           .put("rebuilds", Bills::rebuilds)
+          .put("dbt", rig -> new DbtProject(rig).measure())
           .put("views", Bills::views)
           .put("copy", Bills::fullCopy)
           .put("rows", Scale::rows)

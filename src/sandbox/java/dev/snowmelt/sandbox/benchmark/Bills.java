@@ -1,10 +1,10 @@
 package dev.snowmelt.sandbox.benchmark;
 
+import static dev.snowmelt.sandbox.benchmark.Figure.megabytes;
 import static dev.snowmelt.sandbox.benchmark.Figure.text;
 
 import dev.snowmelt.sandbox.core.Counter;
 import java.util.ArrayList;
-import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 
@@ -59,20 +59,14 @@ final class Bills {
   static List<Figure> rebuilds(Rig rig) {
     rig.sandbox().write("days.schema.json", BY_DAY);
     List<Figure> figures = new ArrayList<>();
-    figures.addAll(rebuilds(rig, "Table", "tracked", "INCREMENTAL", COLUMNS + TRACKED));
-    figures.addAll(rebuilds(rig, "Untracked table", "untracked", "INCREMENTAL", COLUMNS));
-    figures.addAll(rebuilds(rig, "Table under `ingestion_mode` FULL", "whole", "FULL", COLUMNS));
-    figures.addAll(rebuilds(rig, "Table with a key", "keyed", "INCREMENTAL", KEYED + TRACKED));
+    figures.addAll(rebuilds(rig, "Partitioned table", "keyless", COLUMNS + TRACKED));
+    figures.addAll(rebuilds(rig, "Partitioned table with a key", "keyed", KEYED + TRACKED));
     return figures;
   }
 
   /** A tracked table's first copy takes no fingerprints, so the table is rebuilt once before. */
-  private static List<Figure> rebuilds(
-      Rig rig, String what, String name, String ingestion, String definition) {
-    Map<String, Object> params = new HashMap<>();
-    params.put("ingestion_mode", ingestion);
-    params.put("write_mode", "MIRROR");
-    params.put("custom_schema_file_path", "days.schema.json");
+  private static List<Figure> rebuilds(Rig rig, String what, String name, String definition) {
+    var params = Map.of("write_mode", "MIRROR", "custom_schema_file_path", "days.schema.json");
     copied(rig, name, params, definition, ROWS);
     String rebuild =
         "CREATE OR REPLACE TABLE t"
@@ -160,13 +154,9 @@ final class Bills {
         "unloads: %s, jobs: %s", cost.count(Counter.UNLOADS), cost.count(Counter.BIGQUERY_JOBS));
   }
 
-  private static String statementsAndJobs(Rig.Cost cost) {
+  static String statementsAndJobs(Rig.Cost cost) {
     return text(
         "%s warehouse statements, %s jobs",
         cost.count(Counter.WAREHOUSE_STATEMENTS), cost.count(Counter.BIGQUERY_JOBS));
-  }
-
-  private static String megabytes(long bytes) {
-    return text("%.2f MB", bytes / 1e6);
   }
 }

@@ -22,6 +22,10 @@ record Figure(String work, String baseline, String measured, String target, Stri
     return text(time.toMillis() < 10_000 ? "%.2f s" : "%,.1f s", time.toMillis() / 1e3);
   }
 
+  static String megabytes(double bytes) {
+    return text("%.2f MB", bytes / 1e6);
+  }
+
   static double ratio(Duration time, Duration baseline) {
     return (double) time.toNanos() / baseline.toNanos();
   }

@@ -32,7 +32,7 @@ public final class Demo {
     this.site = site;
     this.out = out;
     say(
-        "Creating %,d orders in Snowflake, keyed by O_ORDERKEY and O_ORDERDATE. BigQuery partitions them by year.",
+        "Creating %,d orders in Snowflake, keyed by O_ORDERKEY.",
         orders);
     Orders.create(site, orders);
   }
@@ -72,11 +72,12 @@ public final class Demo {
   }
 
   private void rebuild() {
-    scene("The next rebuild moves only the partition that differs");
+    scene("The next rebuild moves only the ranges that differ, of a column that Snowmelt chooses");
     change(
         "CREATE OR REPLACE TABLE orders CHANGE_TRACKING = TRUE AS SELECT * FROM orders "
-            + "WHERE NOT (o_orderdate >= '1998-01-01' AND o_orderpriority = '5-LOW')");
-    expect(transfer(SALES, "FULL"), "/partitions/replaced", "1");
+            + "WHERE NOT (o_orderdate >= '1998-07-01' AND o_orderpriority = '5-LOW')");
+    JsonNode entry = transfer(SALES, "FULL");
+    checkState(entry.at("/partitions/kept").asInt() > 0, "No range was kept: %s", entry);
   }
 
   private void mirror() {
@@ -139,9 +140,10 @@ public final class Demo {
     List<String> header =
         List.of("table", "state", "mode", "reason", "write mode", "inserted", "updated", "deleted");
     out.print("\n" + new Rows(header, List.of(row)).table().indent(4) + "\n");
-    if (entry.has("partitions")) {
+    if (entry.path("partitions").has("column")) {
       say(
-          "    Partitions: %d replaced, %d kept. Unloaded: %,d bytes.",
+          "    Ranges of %s: %d replaced, %d kept. Unloaded: %,d bytes.",
+          entry.at("/partitions/column").asText(),
           entry.at("/partitions/replaced").asInt(),
           entry.at("/partitions/kept").asInt(),
           entry.path("bytesUnloaded").asLong());

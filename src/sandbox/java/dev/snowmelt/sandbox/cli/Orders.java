@@ -9,9 +9,7 @@ final class Orders {
       """
       {"databases": [{"name": "my_db", "originalName": "my_db", "tables": [
         {"name": "orders", "originalName": "orders", "columns": [
-          {"name": "O_ORDERKEY", "originalName": "O_ORDERKEY", "usageType": ["PRIMARY_KEY"]},
-          {"name": "O_ORDERDATE", "originalName": "O_ORDERDATE",
-           "usageType": ["PRIMARY_KEY", "PARTITIONING"], "partitionUnit": "YEAR"}]}]}]}
+          {"name": "O_ORDERKEY", "originalName": "O_ORDERKEY", "usageType": ["PRIMARY_KEY"]}]}]}]}
       """;
 
   private Orders() {}

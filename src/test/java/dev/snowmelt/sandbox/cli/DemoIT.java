@@ -31,7 +31,7 @@ class DemoIT {
         .contains(
             "5,000 in BigQuery: equal",
             "TABLE_REPLACED",
-            "1 replaced, 6 kept",
+            "Ranges of O_ORDER",
             "MIRROR",
             "DATA_DIFFERS");
   }
