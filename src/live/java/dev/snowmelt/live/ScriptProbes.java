@@ -54,7 +54,8 @@ record ScriptProbes(Scratch scratch) {
                     "DATETIME_DIFF(x, DATETIME '1970-01-01 00:00:00', DAY)",
                     "INT64")),
         new Probe("prune-ranges", this::pruneRanges),
-        new Probe("prune-clustered", this::pruneClustered, "the sandbox does not model clustering"));
+        new Probe(
+            "prune-clustered", this::pruneClustered, "the sandbox does not model clustering"));
   }
 
   private void lazyError() throws IOException {

@@ -123,7 +123,10 @@ record UnloadProbes(Scratch scratch) {
     SnowflakeSql sql = scratch.snowflake();
     for (String column : columns) {
       sql.execute(
-          "CREATE OR REPLACE TABLE ranged AS SELECT IFF(n = 19, NULL, " + column + ") AS x" + NUMBERS);
+          "CREATE OR REPLACE TABLE ranged AS SELECT IFF(n = 19, NULL, "
+              + column
+              + ") AS x"
+              + NUMBERS);
       Map<String, Long> counted = rowsByRange(scratch.transfer, sql.connection(), "RANGED");
       checkState(counted.size() > 5, "%s has only these ranges: %s", column, counted);
       counted.forEach(
@@ -150,7 +153,8 @@ record UnloadProbes(Scratch scratch) {
       String plan = "EXPLAIN USING TABULAR SELECT * FROM pruned WHERE " + twoRanges;
       int total = Integer.parseInt(sql.column(plan, "partitionsTotal").get(0));
       int read = Integer.parseInt(sql.column(plan, "partitionsAssigned").get(0));
-      checkState(read * 2 < total, "By a %s it reads %s of %s micro-partitions.", type, read, total);
+      checkState(
+          read * 2 < total, "By a %s it reads %s of %s micro-partitions.", type, read, total);
     }
   }
 

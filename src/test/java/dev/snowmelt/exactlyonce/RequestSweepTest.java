@@ -122,7 +122,8 @@ class RequestSweepTest {
   private static boolean always(RunKind run, Kind kind, Timing timing) {
     return kind == Kind.STALL
         ? timing == Timing.BEFORE
-            && EnumSet.of(RunKind.FULL, RunKind.APPEND, RunKind.UPSERT, RunKind.RANGES).contains(run)
+            && EnumSet.of(RunKind.FULL, RunKind.APPEND, RunKind.UPSERT, RunKind.RANGES)
+                .contains(run)
         : timing == Timing.AFTER && run == RunKind.APPEND;
   }
 

@@ -161,7 +161,8 @@ record DbtProject(Rig rig) {
     String written =
         "SELECT COUNT(*) FROM %s WHERE %s IN (%s)"
             .formatted(model.name(), name(build), model.written());
-    long rows = Long.parseLong(requireNonNull(rig.sandbox().snowflake().execute(written).get(0).get(0)));
+    long rows =
+        Long.parseLong(requireNonNull(rig.sandbox().snowflake().execute(written).get(0).get(0)));
     var scans = new AtomicInteger();
     try (var unused =
         rig.sandbox()

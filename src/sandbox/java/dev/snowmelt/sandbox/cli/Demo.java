@@ -31,9 +31,7 @@ public final class Demo {
   public Demo(DemoSite site, PrintStream out, int orders) {
     this.site = site;
     this.out = out;
-    say(
-        "Creating %,d orders in Snowflake, keyed by O_ORDERKEY.",
-        orders);
+    say("Creating %,d orders in Snowflake, keyed by O_ORDERKEY.", orders);
     Orders.create(site, orders);
   }
 
