@@ -22,8 +22,8 @@ record Figure(String work, String baseline, String measured, String target, Stri
     return text(time.toMillis() < 10_000 ? "%.2f s" : "%,.1f s", time.toMillis() / 1e3);
   }
 
-  static String megabytes(double bytes) {
-    return text("%.2f MB", bytes / 1e6);
+  static String megabytes(Number bytes) {
+    return text("%.2f MB", bytes.doubleValue() / 1e6);
   }
 
   static double ratio(Duration time, Duration baseline) {
