@@ -4,6 +4,7 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import com.fasterxml.jackson.databind.JsonNode;
+import com.fasterxml.jackson.databind.node.ObjectNode;
 import dev.snowmelt.http.Request;
 import dev.snowmelt.http.Response;
 import dev.snowmelt.sandbox.Sandbox;
@@ -212,6 +213,16 @@ public class Scenario {
                     + " "
                     + TargetType.named(field.path("type").asText()).orElseThrow())
         .toList();
+  }
+
+  /** Puts a policy tag on the column of T that has this position. */
+  public void tagColumn(int position) {
+    JsonNode schema = resource("T").path("schema");
+    ((ObjectNode) schema.path("fields").get(position))
+        .putObject("policyTags")
+        .putArray("names")
+        .add("projects/p/locations/eu/taxonomies/1/policyTags/2");
+    bigQuery.send("PATCH", BigQueryClient.tablePath(id, "T"), Map.of("schema", schema));
   }
 
   /** How much a counter rises during some work. */

@@ -3,14 +3,12 @@ package dev.snowmelt.cost;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import com.fasterxml.jackson.databind.JsonNode;
-import com.fasterxml.jackson.databind.node.ObjectNode;
 import com.google.common.collect.ObjectArrays;
 import dev.snowmelt.Scenario;
 import dev.snowmelt.sandbox.core.Counter;
 import dev.snowmelt.sandbox.core.Service;
 import java.time.Duration;
 import java.util.List;
-import java.util.Map;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
@@ -182,12 +180,7 @@ class RangesCopyTest extends Scenario {
       String salt = saltFile("a salt that is long enough for the rule");
       mirror(rule, List.of("T.SECRET"), "hash_salt_file", salt);
     } else {
-      JsonNode schema = resource("T").path("schema");
-      ((ObjectNode) schema.at("/fields/0"))
-          .putObject("policyTags")
-          .putArray("names")
-          .add("projects/p/locations/eu/taxonomies/1/policyTags/2");
-      bigQuery.send("PATCH", "datasets/" + id + "/tables/T", Map.of("schema", schema));
+      tagColumn(0);
     }
     edit("# < 30");
     run();

@@ -2,13 +2,10 @@ package dev.snowmelt.safety;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-import com.fasterxml.jackson.databind.JsonNode;
-import com.fasterxml.jackson.databind.node.ObjectNode;
 import dev.snowmelt.Answer;
 import dev.snowmelt.Scenario;
 import java.time.Duration;
 import java.util.List;
-import java.util.Map;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
@@ -60,12 +57,7 @@ class ProtectedCopyTest extends Scenario {
     protect(rule, "t");
     run();
     if (rule == Rule.TAGGED) {
-      JsonNode schema = resource("T").path("schema");
-      ((ObjectNode) schema.at("/fields/2"))
-          .putObject("policyTags")
-          .putArray("names")
-          .add("projects/p/locations/eu/taxonomies/1/policyTags/2");
-      bigQuery.send("PATCH", "datasets/" + id + "/tables/T", Map.of("schema", schema));
+      tagColumn(2);
     }
   }
 
