@@ -71,7 +71,9 @@ class StatusTest extends Scenario {
   private void takeLease(Set<String> waitingFor) {
     StateStore store = stack.wiring().services().stateStore();
     StateStore.StoredTransfer stored = store.transfer(id);
-    var call = new TransferState.ActiveCall("other", stored.now(), waitingFor);
+    var call =
+        new TransferState.ActiveCall(
+            "other", Call.Action.RUN, stored.now(), stored.now(), waitingFor);
     store.saveTransfer(id, stored.state().withCalls(List.of(call)), stored.revision(), List.of());
   }
 
@@ -435,6 +437,7 @@ class StatusTest extends Scenario {
               0,
               0,
               0,
+              false,
               null,
               null);
       runs.add(

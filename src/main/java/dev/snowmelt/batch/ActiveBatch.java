@@ -7,9 +7,13 @@ import dev.snowmelt.call.TableStates;
 import dev.snowmelt.spi.Destination;
 import dev.snowmelt.state.Batch;
 import dev.snowmelt.state.Step;
+import dev.snowmelt.state.SyncedTable;
 import dev.snowmelt.state.TableState;
+import dev.snowmelt.state.Unloaded;
+import dev.snowmelt.state.usage.Usage;
 import dev.snowmelt.table.TableId;
 import java.time.Duration;
+import java.time.Instant;
 import java.util.LinkedHashMap;
 import java.util.Map;
 import java.util.function.Supplier;
@@ -19,9 +23,11 @@ final class ActiveBatch {
   private final CallContext context;
   private final TableStates states;
   private final TableId table;
+  private final Instant calledAt;
   private final Map<String, Long> millis = new LinkedHashMap<>();
 
-  ActiveBatch(CallContext context, TableStates states, TableId table) {
+  ActiveBatch(CallContext context, TableStates states, TableId table, Instant calledAt) {
+    this.calledAt = calledAt;
     this.context = context;
     this.states = states;
     this.table = table;
@@ -29,6 +35,33 @@ final class ActiveBatch {
 
   CallContext context() {
     return context;
+  }
+
+  /** When the call began, by the state store's clock. */
+  Instant calledAt() {
+    return calledAt;
+  }
+
+  TableState charged(TableState state, Usage used) {
+    return state.charged(used, context.runId(), calledAt);
+  }
+
+  /**
+   * What the batch has cost in Snowflake. The result cache is taken to answer for an idle object.
+   */
+  Usage usedInSnowflake() {
+    Batch batch = batch();
+    SyncedTable synced = state().synced();
+    boolean cached =
+        batch.scope().nothing()
+            && synced != null
+            && !synced.watermark().provablyChangedAt(batch.end());
+    return Usage.NONE
+        .withBytesUnloaded(batch.step().files().map(Unloaded::bytes).orElse(0L))
+        .withWarehouseMillis(
+            cached || batch.step() instanceof Step.Starting
+                ? 0
+                : Math.max(1, millis.getOrDefault("unload", 0L)));
   }
 
   TableState state() {

@@ -107,7 +107,9 @@ record Apply(ActiveBatch active) {
       prepared.sender().accept(step, matching);
     } catch (SnowmeltException refused) {
       Outcome outcome = awaitOutcome(step);
-      return outcome instanceof Outcome.Failed ? new Outcome.Failed(refused) : outcome;
+      return outcome instanceof Outcome.Failed
+          ? new Outcome.Failed(refused, outcome.used())
+          : outcome;
     }
     return awaitOutcome(step);
   }
@@ -131,7 +133,10 @@ record Apply(ActiveBatch active) {
                   return Optional.of(seen).filter(Outcome::known);
                 });
     if (!(outcome instanceof Outcome.Committed)) {
-      active.save(new Step.Loading(step.unloaded(), step.attempt()));
+      active.save(
+          active
+              .charged(active.state(), outcome.used())
+              .withBatch(batch.withStep(new Step.Loading(step.unloaded(), step.attempt()))));
     }
     return outcome;
   }

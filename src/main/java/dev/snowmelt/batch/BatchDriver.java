@@ -19,12 +19,10 @@ import java.util.function.Consumer;
 /** Takes the batch that is stored for a table through its steps. */
 public final class BatchDriver {
   private final ActiveBatch active;
-  private final Instant calledAt;
 
   /** {@code calledAt} is when the call began, by the state store's clock. */
   public BatchDriver(CallContext context, TableStates states, TableId table, Instant calledAt) {
-    this.active = new ActiveBatch(context, states, table);
-    this.calledAt = calledAt;
+    this.active = new ActiveBatch(context, states, table, calledAt);
   }
 
   /** Does the steps in Snowflake. */
@@ -49,7 +47,7 @@ public final class BatchDriver {
 
   private TableReport commit(Apply.Applied applied, List<TableName> listedSnapshots) {
     Batch batch = active.batch();
-    TableReport report = new Commit(active, applied).store(calledAt, listedSnapshots);
+    TableReport report = new Commit(active, applied).store(listedSnapshots);
     active.resetTimes();
     if (!batch.scope().nothing()) {
       new Housekeeping(active.context()).discard(batch);
@@ -69,7 +67,9 @@ public final class BatchDriver {
           "The outcome of the batch %s is not known yet. The next call finds it out.",
           batch.name());
     }
-    active.save(next.withBatch(null));
+    active.save(
+        batch == null ? next : active.charged(next, active.usedInSnowflake()).withBatch(null));
+    active.resetTimes();
     if (batch != null) {
       if (batch.step() instanceof Step.Querying querying) {
         cancel.accept(querying.query().id());

@@ -9,6 +9,7 @@ import dev.snowmelt.state.Stamped;
 import dev.snowmelt.state.SyncedTable;
 import dev.snowmelt.state.TableState;
 import dev.snowmelt.state.Tally;
+import dev.snowmelt.state.usage.Usage;
 import dev.snowmelt.table.Layout;
 import dev.snowmelt.table.TableName;
 import dev.snowmelt.table.WriteMode;
@@ -27,10 +28,9 @@ record Commit(ActiveBatch active, Apply.Applied applied) {
   /**
    * Stores the new state, and gives the table's entry for the report.
    *
-   * @param now by the state store's clock
    * @param listedSnapshots those of the destination that its dataset lists
    */
-  TableReport store(Instant now, List<TableName> listedSnapshots) {
+  TableReport store(List<TableName> listedSnapshots) {
     TableState state = active.state();
     Batch batch = active.batch();
     Finishing.Finished finished =
@@ -51,24 +51,31 @@ record Commit(ActiveBatch active, Apply.Applied applied) {
             batch.layout(),
             finished.created(),
             contents(batch, before, finished),
-            lastBatch(batch, before, now),
+            lastBatch(batch, before, active.calledAt()),
             kept,
             before
                 .filter(stored -> stored.created() == applied.step().created())
                 .map(SyncedTable::described)
                 .orElse(Set.of()));
+    Tally tally = applied.tally();
+    Usage used =
+        active
+            .usedInSnowflake()
+            .plus(Usage.billed(tally.bytesBilled()))
+            .withRows(tally.rows().total());
+    boolean whole = batch.scope().whole();
     active.save(
-        new TableState(
-            state.table(),
-            state.createdAt(),
-            batch.meetsFullCopyRequests() ? batch.plannedAt() : state.requestedCopyAt(),
-            synced,
-            null,
-            batch.scope().whole() ? null : state.needsFull(),
-            TableState.Preparation.NONE,
-            null,
-            batch.scope().whole() ? state.verification().recopied() : state.verification(),
-            null));
+        active
+            .charged(state, used.withBatches(used.equals(Usage.NONE) ? 0 : 1))
+            .withRequestedCopyAt(
+                batch.meetsFullCopyRequests() ? batch.plannedAt() : state.requestedCopyAt())
+            .withSynced(synced)
+            .withBatch(null)
+            .withNeedsFull(whole ? null : state.needsFull())
+            .withPreparation(TableState.Preparation.NONE)
+            .withFailure(null)
+            .withVerification(whole ? state.verification().recopied() : state.verification())
+            .withAbsence(null));
     List<String> notes = new ArrayList<>(applied.notes());
     notes.addAll(finished.notes());
     if (!kept.warning().equals(before.flatMap(stored -> stored.kept().warning()))) {
@@ -82,15 +89,12 @@ record Commit(ActiveBatch active, Apply.Applied applied) {
     Optional.ofNullable(synced.lastBatch().stamped())
         .filter(found -> !batch.scope().nothing())
         .ifPresent(found -> notes.add(found.advice()));
-    Tally tally = applied.tally();
     var effects =
         new TableReport.Effects(
             tally.rows(),
             partitions(batch.scope()),
             snapshot.orElse(null),
             tally.lostNanoseconds(),
-            applied.step().unloaded().bytes(),
-            tally.bytesBilled(),
             active.millis(),
             List.copyOf(notes));
     return TableReport.of(batch, RunState.SUCCEEDED)

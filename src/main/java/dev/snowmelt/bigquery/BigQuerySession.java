@@ -20,6 +20,7 @@ import dev.snowmelt.state.BatchLocations;
 import dev.snowmelt.state.Owner;
 import dev.snowmelt.state.Step;
 import dev.snowmelt.state.Unloaded;
+import dev.snowmelt.state.usage.Usage;
 import dev.snowmelt.table.Column;
 import dev.snowmelt.table.DatasetName;
 import dev.snowmelt.table.Layout;
@@ -120,7 +121,7 @@ record BigQuerySession(Api api, Transfer transfer, String runId, Deadline deadli
       return new ScriptResult(jobs, batch, job.get()).outcome(applying.unloaded().rows());
     }
     return jobs.failure(job.get(), batch.layout())
-        .<Outcome>map(Outcome.Failed::new)
+        .<Outcome>map(failure -> new Outcome.Failed(failure, Usage.NONE))
         .orElse(new Outcome.Committed(rebuilt.tally(), Jobs.endedAt(job.get())));
   }
 
@@ -153,7 +154,8 @@ record BigQuerySession(Api api, Transfer transfer, String runId, Deadline deadli
   @Override
   public Checksums checksums(BatchLocations locations, String jobId) {
     Jobs jobs = jobs(locations);
-    Optional<SnowmeltException> failure = jobs.failure(jobs.await(jobId), null);
+    Job job = jobs.await(jobId);
+    Optional<SnowmeltException> failure = jobs.failure(job, null);
     if (failure.isPresent()) {
       throw failure.get();
     }
@@ -162,7 +164,9 @@ record BigQuerySession(Api api, Transfer transfer, String runId, Deadline deadli
             .orElseThrow(
                 () ->
                     new RestartBatchException("the result of the job " + jobId + " has expired."));
-    return Checksums.of(row.stream().map(sum -> new BigDecimal(sum).toBigIntegerExact()).toList());
+    return Checksums.of(
+        row.stream().map(sum -> new BigDecimal(sum).toBigIntegerExact()).toList(),
+        Usage.billed(Jobs.billed(job)));
   }
 
   @Override

@@ -10,6 +10,8 @@ import com.google.api.services.bigquery.model.JobConfiguration;
 import com.google.api.services.bigquery.model.JobConfigurationQuery;
 import com.google.api.services.bigquery.model.JobList;
 import com.google.api.services.bigquery.model.JobReference;
+import com.google.api.services.bigquery.model.JobStatistics;
+import com.google.api.services.bigquery.model.JobStatistics2;
 import com.google.errorprone.annotations.CanIgnoreReturnValue;
 import dev.snowmelt.error.ErrorCode;
 import dev.snowmelt.error.RestartBatchException;
@@ -159,5 +161,13 @@ record Jobs(
             client -> client.jobs().getQueryResults(api.project(), id).setLocation(location))
         .map(GetQueryResultsResponse::getRows)
         .map(rows -> rows.get(0).getF().stream().map(cell -> String.valueOf(cell.getV())).toList());
+  }
+
+  /** Null if BigQuery hides it. */
+  static @Nullable Long billed(Job job) {
+    return Optional.ofNullable(job.getStatistics())
+        .map(JobStatistics::getQuery)
+        .map(JobStatistics2::getTotalBytesBilled)
+        .orElse(null);
   }
 }

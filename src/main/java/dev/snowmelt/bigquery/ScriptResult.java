@@ -15,6 +15,7 @@ import dev.snowmelt.error.SnowmeltException;
 import dev.snowmelt.spi.Destination.Outcome;
 import dev.snowmelt.state.Batch;
 import dev.snowmelt.state.Tally;
+import dev.snowmelt.state.usage.Usage;
 import dev.snowmelt.table.Column;
 import dev.snowmelt.table.WriteMode;
 import java.util.LinkedHashMap;
@@ -52,9 +53,11 @@ final class ScriptResult {
         return new Outcome.Pending();
       }
       if (last(WriteSql.committingStatements(batch)).isEmpty()) {
+        // A job that fails at once may have no statistics, and is not billed.
+        Usage used = Usage.billed(requireNonNullElse(Jobs.billed(script), 0L));
         return Errors.declined(script.getStatus().getErrorResult())
-            ? new Outcome.Declined()
-            : new Outcome.Failed(failure.get());
+            ? new Outcome.Declined(used)
+            : new Outcome.Failed(failure.get(), used);
       }
     }
     return new Outcome.Committed(tally(rows), Jobs.endedAt(script));
@@ -102,8 +105,7 @@ final class ScriptResult {
   }
 
   Tally tally(long rows) {
-    long billed = query(script.getStatistics()).map(JobStatistics2::getTotalBytesBilled).orElse(0L);
-    return new Tally(changed(rows), lostNanoseconds(), billed);
+    return new Tally(changed(rows), lostNanoseconds(), Jobs.billed(script));
   }
 
   /** A script with no MERGE has inserted all of its rows. */

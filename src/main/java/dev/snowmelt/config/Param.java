@@ -79,6 +79,9 @@ public enum Param {
       "Lets the transfer take over, after a snapshot, tables of no transfer or of one whose file is gone."),
   MAX_BYTES_BILLED(
       Use.OPTIONAL, "Stops a BigQuery job that would bill more bytes. At least 10485760."),
+  PRICES(
+      Use.OPTIONAL,
+      "What [estimates](cost.md) use in place of list prices: an object with any of `bigquery_tib`, `egress_tb` and `credit`, in dollars."),
   VERIFY_EVERY_HOURS(
       Use.OPTIONAL, "Makes runs verify each table this often. By default they never do."),
   SETTLE_SECONDS("5", "How far Snowflake's commit times may stray from its clock, up to 300."),

@@ -71,7 +71,10 @@ record Params(Fields fields) {
   Map<String, String> shown() {
     Map<String, String> shown = new TreeMap<>();
     for (Param param : Param.values()) {
-      if (param.use() != Param.Use.SECRET && param.use() != Param.Use.REFUSED && has(param)) {
+      if (param.use() != Param.Use.SECRET
+          && param.use() != Param.Use.REFUSED
+          && param != Param.PRICES
+          && has(param)) {
         shown.put(param.key(), String.join(";", fields.texts(param.key())));
       }
     }

@@ -41,6 +41,7 @@ public record Transfer(
     Stage stage,
     Datasets datasets,
     Timing timing,
+    Prices prices,
     Schedule schedule,
     @Nullable String topic,
     @Nullable String resourceName,

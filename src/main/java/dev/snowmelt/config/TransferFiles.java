@@ -132,6 +132,7 @@ public final class TransferFiles {
             Stage.read(params, database, schemas),
             Datasets.read(id, file, params),
             timing(params),
+            Prices.read(params),
             Schedule.read(file),
             file.text("notificationPubsubTopic", TOPIC, "projects/P/topics/T").orElse(null),
             file.text("name").orElse(null),

@@ -12,6 +12,7 @@ import dev.snowmelt.spi.StateStore;
 import dev.snowmelt.state.TableState;
 import dev.snowmelt.state.TransferState;
 import dev.snowmelt.state.Watermark;
+import dev.snowmelt.state.usage.Rates;
 import dev.snowmelt.table.Comments;
 import dev.snowmelt.table.SourceColumn;
 import dev.snowmelt.table.SourceTable;
@@ -45,6 +46,7 @@ public final class Survey implements AutoCloseable {
   private final UnbuiltEntries unbuilt;
   private final Map<TableId, String> tokens;
   private final SourceColumns columns;
+  private final DatasetListings listings;
   private final Destinations destinations;
 
   /**
@@ -85,6 +87,7 @@ public final class Survey implements AutoCloseable {
       List<String> problems) {
     this.context = context;
     this.catalog = catalog;
+    this.listings = listings;
     this.stored = stored;
     Transfer transfer = context.transfer();
     if (!transfer.tableConfigs().hashes().isEmpty()) {
@@ -254,6 +257,11 @@ public final class Survey implements AutoCloseable {
 
   SourceColumns columnCatalog() {
     return columns;
+  }
+
+  /** Asks Snowflake. The bucket is taken to be where the datasets are. */
+  public Rates rates() {
+    return catalog.rates(listings.requireShared().location());
   }
 
   public Destinations destinations() {

@@ -1,5 +1,8 @@
 package dev.snowmelt.report;
 
+import static java.util.Objects.requireNonNullElse;
+
+import com.fasterxml.jackson.annotation.JsonInclude;
 import dev.snowmelt.config.Call;
 import dev.snowmelt.error.ErrorInfo;
 import dev.snowmelt.state.VerificationState.Verdict;
@@ -12,6 +15,7 @@ import org.jspecify.annotations.Nullable;
 /**
  * A run in figures, as the history keeps it.
  *
+ * @param billedUnknown whether BigQuery hid a bill, which is then not in {@code bytesBilled}
  * @param error what stopped the run, or else the first table's failure
  * @param compared the tables that were found equal or different; null if an earlier release ran it
  */
@@ -27,12 +31,15 @@ public record RunSummary(
     long rows,
     long bytesUnloaded,
     long bytesBilled,
+    @JsonInclude(JsonInclude.Include.NON_DEFAULT) boolean billedUnknown,
     @Nullable ErrorInfo error,
     @Nullable Integer compared) {
 
   public static RunSummary of(Report report, Call.Action action, Instant startedAt, Duration took) {
     List<TableReport.Effects> done =
         report.tables().stream().map(TableReport::effects).filter(Objects::nonNull).toList();
+    List<TableReport.Bytes> bytes =
+        report.tables().stream().map(TableReport::bytes).filter(Objects::nonNull).toList();
     List<ErrorInfo> failures =
         report.tables().stream().map(TableReport::error).filter(Objects::nonNull).toList();
     List<TableReport> compared = report.tables().stream().filter(RunSummary::wasCompared).toList();
@@ -46,8 +53,9 @@ public record RunSummary(
         done.size(),
         failures.size(),
         done.stream().mapToLong(effects -> effects.rows().total()).sum(),
-        done.stream().mapToLong(TableReport.Effects::bytesUnloaded).sum(),
-        done.stream().mapToLong(TableReport.Effects::bytesBilled).sum(),
+        bytes.stream().mapToLong(TableReport.Bytes::bytesUnloaded).sum(),
+        bytes.stream().mapToLong(used -> requireNonNullElse(used.bytesBilled(), 0L)).sum(),
+        bytes.stream().anyMatch(used -> used.billedUnknown() != null),
         report.error() != null || failures.isEmpty() ? report.error() : failures.get(0),
         compared.size());
   }

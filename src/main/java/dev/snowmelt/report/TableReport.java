@@ -7,6 +7,7 @@ import dev.snowmelt.state.SyncedTable;
 import dev.snowmelt.state.TableState;
 import dev.snowmelt.state.Tally;
 import dev.snowmelt.state.VerificationState;
+import dev.snowmelt.state.usage.Usage;
 import dev.snowmelt.table.DatasetName;
 import dev.snowmelt.table.FullCopyReason;
 import dev.snowmelt.table.Identifier;
@@ -35,6 +36,7 @@ public record TableReport(
     @Nullable Instant watermark,
     @Nullable String step,
     @JsonUnwrapped @Nullable Effects effects,
+    @JsonUnwrapped @Nullable Bytes bytes,
     VerificationState.@Nullable Result verification,
     @Nullable ErrorInfo error)
     implements TableReportBuilder.With {
@@ -65,7 +67,7 @@ public record TableReport(
   }
 
   /**
-   * What committed batches did and cost.
+   * What committed batches did.
    *
    * @param preservedAs the snapshot, in the same dataset, of what a full copy replaced
    * @param millis this call's time in each step
@@ -75,8 +77,6 @@ public record TableReport(
       @Nullable Partitions partitions,
       @Nullable TableName preservedAs,
       Map<String, Long> lostNanoseconds,
-      long bytesUnloaded,
-      long bytesBilled,
       Map<String, Long> millis,
       List<String> notes) {
     Effects plus(Effects later) {
@@ -85,8 +85,6 @@ public record TableReport(
           later.partitions != null ? later.partitions : partitions,
           later.preservedAs != null ? later.preservedAs : preservedAs,
           sum(lostNanoseconds, later.lostNanoseconds),
-          bytesUnloaded + later.bytesUnloaded,
-          bytesBilled + later.bytesBilled,
           sum(millis, later.millis),
           Stream.concat(notes.stream(), later.notes.stream()).distinct().toList());
     }
@@ -105,8 +103,24 @@ public record TableReport(
    */
   public record Partitions(@Nullable Identifier column, int replaced, int kept) {}
 
+  /**
+   * What the call's batches and verifications of the table cost, whether or not they succeeded.
+   *
+   * @param bytesBilled null if BigQuery hid all of it
+   * @param billedUnknown true if it hid any; otherwise null
+   */
+  public record Bytes(
+      long bytesUnloaded, @Nullable Long bytesBilled, @Nullable Boolean billedUnknown) {
+    public static Bytes of(Usage used) {
+      return used.billedUnknown()
+          ? new Bytes(
+              used.bytesUnloaded(), used.bytesBilled() == 0 ? null : used.bytesBilled(), true)
+          : new Bytes(used.bytesUnloaded(), used.bytesBilled(), null);
+    }
+  }
+
   public static TableReport of(TableId table, RunState state, @Nullable Work work) {
-    return new TableReport(table, state, work, null, null, null, null, null);
+    return new TableReport(table, state, work, null, null, null, null, null, null);
   }
 
   public static TableReport of(Batch batch, RunState state) {
@@ -173,6 +187,10 @@ public record TableReport(
     return withStep(batch == null ? null : batch.step().label());
   }
 
+  public TableReport costing(Usage used) {
+    return effects == null && used.equals(Usage.NONE) ? this : withBytes(Bytes.of(used));
+  }
+
   public TableReport failing(ErrorInfo cause) {
     return withState(RunState.FAILED).withError(cause);
   }
@@ -188,6 +206,7 @@ public record TableReport(
         effects == null
             ? later.effects
             : later.effects == null ? effects : effects.plus(later.effects),
+        later.bytes,
         later.verification != null ? later.verification : verification,
         later.error);
   }

@@ -17,6 +17,8 @@ import dev.snowmelt.spi.Source.Progress;
 import dev.snowmelt.state.Batch;
 import dev.snowmelt.state.Reading;
 import dev.snowmelt.state.Unloaded;
+import dev.snowmelt.state.usage.Rates;
+import dev.snowmelt.state.usage.Usage;
 import dev.snowmelt.table.Identifier;
 import dev.snowmelt.table.Layout;
 import dev.snowmelt.table.Projection;
@@ -106,6 +108,19 @@ final class SnowflakeSession implements Source.Session {
   @Override
   public String clusteringKey(SourceTable table) {
     return catalog.listed(table, "cluster_by").orElse("");
+  }
+
+  @Override
+  public Rates rates(String location) {
+    Map<String, String> warehouse =
+        statements.show("SHOW WAREHOUSES").stream()
+            .filter(row -> transfer.account().warehouse().text().equals(row.get("name")))
+            .findFirst()
+            .orElse(Map.of());
+    return PriceList.rates(
+        statements.rows("SELECT CURRENT_REGION()", row -> row.getString(1)).get(0),
+        warehouse,
+        location);
   }
 
   @Override
@@ -241,7 +256,7 @@ final class SnowflakeSession implements Source.Session {
           }
           return sums;
         };
-    return Checksums.of(result(queryId, numbers).get(0));
+    return Checksums.of(result(queryId, numbers).get(0), Usage.NONE);
   }
 
   private <T> List<T> result(String queryId, Statements.Reader<T> reader) {

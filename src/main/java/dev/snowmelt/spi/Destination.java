@@ -9,6 +9,7 @@ import dev.snowmelt.state.Step;
 import dev.snowmelt.state.SyncedTable;
 import dev.snowmelt.state.Tally;
 import dev.snowmelt.state.Unloaded;
+import dev.snowmelt.state.usage.Usage;
 import dev.snowmelt.table.Column;
 import dev.snowmelt.table.DatasetName;
 import dev.snowmelt.table.Layout;
@@ -203,10 +204,15 @@ public interface Destination {
     record Committed(Tally tally, long endedAt) implements Outcome {}
 
     /** It changed no row and never will. */
-    record Failed(SnowmeltException cause) implements Outcome {}
+    record Failed(SnowmeltException cause, Usage used) implements Outcome {}
 
     /** It changed no row, because the batch needs {@link Matching#GENERAL}. */
-    record Declined() implements Outcome {}
+    record Declined(Usage used) implements Outcome {}
+
+    /** What a job that changed no row was billed. */
+    default Usage used() {
+      return Usage.NONE;
+    }
 
     default boolean known() {
       return !(this instanceof Missing || this instanceof Pending);

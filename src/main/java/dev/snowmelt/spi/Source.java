@@ -5,6 +5,7 @@ import dev.snowmelt.report.Finding;
 import dev.snowmelt.state.Batch;
 import dev.snowmelt.state.Reading;
 import dev.snowmelt.state.Unloaded;
+import dev.snowmelt.state.usage.Rates;
 import dev.snowmelt.table.Digest;
 import dev.snowmelt.table.Identifier;
 import dev.snowmelt.table.Layout;
@@ -95,6 +96,9 @@ public interface Source {
 
     /** The columns of {@link Reading.Sample}. */
     List<SourceColumn> sampleColumns();
+
+    /** The list prices of the warehouse, and of unloading to this location of Google Cloud. */
+    Rates rates(String location);
 
     /** What is wrong with the warehouse and the stage. */
     List<Finding> check();

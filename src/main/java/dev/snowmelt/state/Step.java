@@ -4,6 +4,7 @@ import dev.snowmelt.table.Identifier;
 import dev.snowmelt.table.Ranges;
 import java.util.List;
 import java.util.Locale;
+import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 
 /** How far a batch has come. Each step is stored before the work that it names can take effect. */
@@ -96,6 +97,17 @@ public sealed interface Step {
    * @param settings the destination's labels and other settings, as a table resource in JSON
    */
   record Rebuilt(Tally tally, String settings) {}
+
+  /** What the unload wrote, once that is known. */
+  default Optional<Unloaded> files() {
+    if (this instanceof Rechecking rechecking) {
+      return Optional.of(rechecking.unloaded());
+    }
+    if (this instanceof Loading loading) {
+      return Optional.of(loading.unloaded());
+    }
+    return this instanceof Applying applying ? Optional.of(applying.unloaded()) : Optional.empty();
+  }
 
   default boolean inBigQuery() {
     return this instanceof Loading || this instanceof Applying;

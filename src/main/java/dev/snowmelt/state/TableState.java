@@ -1,6 +1,8 @@
 package dev.snowmelt.state;
 
 import dev.snowmelt.config.Transfer;
+import dev.snowmelt.state.usage.TableUsage;
+import dev.snowmelt.state.usage.Usage;
 import dev.snowmelt.table.FullCopyReason;
 import dev.snowmelt.table.TableId;
 import dev.snowmelt.table.TableName;
@@ -19,6 +21,7 @@ import org.jspecify.annotations.Nullable;
  *     is owed while this is earlier than a request for one
  * @param needsFull why the next batch must be a full copy, if a batch has found a reason
  * @param synced null until a batch has committed
+ * @param usage null until it has cost something
  * @param absence null while the table is in the source and the patterns
  */
 @RecordBuilder
@@ -32,7 +35,8 @@ public record TableState(
     Preparation preparation,
     @Nullable LastFailure failure,
     VerificationState verification,
-    @Nullable Absence absence)
+    @Nullable Absence absence,
+    @Nullable TableUsage usage)
     implements TableStateBuilder.With {
   /**
    * What batches that have not committed did to the destination.
@@ -67,6 +71,7 @@ public record TableState(
         Preparation.NONE,
         null,
         VerificationState.NONE,
+        null,
         null);
   }
 
@@ -95,6 +100,23 @@ public record TableState(
     return synced == null
         ? transfer.includes(table)
         : transfer.includes(synced.watermark().source());
+  }
+
+  /** With what a run has spent on the table. What it costs until its first copy does not recur. */
+  public TableState charged(Usage used, String runId, Instant now) {
+    return used.equals(Usage.NONE)
+        ? this
+        : withUsage(usageOrNone().plus(used, runId, now, synced != null));
+  }
+
+  public TableUsage usageOrNone() {
+    return usage != null
+        ? usage
+        : TableUsage.since(synced == null ? Instant.EPOCH : synced.lastBatch().plannedAt());
+  }
+
+  public Usage usageInRun(String runId) {
+    return usage == null ? Usage.NONE : usage.inRun(runId);
   }
 
   /** Whether a call that began at this time or later has failed the table, and left it no batch. */

@@ -1,14 +1,16 @@
 package dev.snowmelt.state;
 
 import java.util.Map;
+import org.jspecify.annotations.Nullable;
 
 /**
  * What applying a batch did and cost.
  *
+ * @param bytesBilled null if BigQuery hides it
  * @param lostNanoseconds by column, how many values had digits beyond the microsecond
  */
-public record Tally(Rows rows, Map<String, Long> lostNanoseconds, long bytesBilled) {
-  public static final Tally NOTHING = new Tally(new Rows(0, 0, 0), Map.of(), 0);
+public record Tally(Rows rows, Map<String, Long> lostNanoseconds, @Nullable Long bytesBilled) {
+  public static final Tally NOTHING = new Tally(new Rows(0, 0, 0), Map.of(), 0L);
 
   /**
    * Rows changed. A full copy inserts all of its rows; to a mirror an update is a delete and an

@@ -14,6 +14,7 @@ import dev.snowmelt.spi.Checksums;
 import dev.snowmelt.spi.Platform;
 import dev.snowmelt.spi.Services;
 import dev.snowmelt.spi.Staging;
+import dev.snowmelt.state.usage.Usage;
 import dev.snowmelt.table.Column;
 import dev.snowmelt.table.Digest;
 import dev.snowmelt.table.TableId;
@@ -63,7 +64,10 @@ final class MemoryBackend implements Backend, Staging {
                 .map(values -> new BigInteger(Digest.of(values.toString(), 15), 16))
                 .reduce(BigInteger.ZERO, BigInteger::add);
     return new Checksums(
-        rows.size(), sum.apply(columns), columns.stream().map(List::of).map(sum).toList());
+        rows.size(),
+        sum.apply(columns),
+        columns.stream().map(List::of).map(sum).toList(),
+        Usage.NONE);
   }
 
   @Override

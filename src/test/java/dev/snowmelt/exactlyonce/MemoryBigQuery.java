@@ -25,6 +25,7 @@ import dev.snowmelt.state.Step;
 import dev.snowmelt.state.SyncedTable;
 import dev.snowmelt.state.Tally;
 import dev.snowmelt.state.Unloaded;
+import dev.snowmelt.state.usage.Usage;
 import dev.snowmelt.table.Column;
 import dev.snowmelt.table.ColumnName;
 import dev.snowmelt.table.DatasetName;
@@ -146,7 +147,7 @@ final class MemoryBigQuery implements Destination {
       }
       return effect.get();
     } catch (TransferException | RestartBatchException e) {
-      return new Outcome.Failed(e);
+      return new Outcome.Failed(e, Usage.NONE);
     }
   }
 
@@ -167,7 +168,7 @@ final class MemoryBigQuery implements Destination {
     if (matching == Matching.PLAIN
         && batch.layout().writeMode() == WriteMode.MIRROR
         && work.deletes().stream().anyMatch(row -> keys.count(row.key()) > 1)) {
-      return new Outcome.Declined();
+      return new Outcome.Declined(Usage.NONE);
     }
     MemoryWrite written = MemoryWrite.of(batch, inPlace ? held : List.of(), work);
     write(name, columns, written.rows());

@@ -16,6 +16,7 @@ import dev.snowmelt.spi.Source;
 import dev.snowmelt.state.Batch;
 import dev.snowmelt.state.Reading;
 import dev.snowmelt.state.Unloaded;
+import dev.snowmelt.state.usage.Rates;
 import dev.snowmelt.table.Column;
 import dev.snowmelt.table.Identifier;
 import dev.snowmelt.table.Layout;
@@ -162,6 +163,11 @@ final class MemorySnowflake implements Source {
     @Override
     public String clusteringKey(SourceTable table) {
       return "";
+    }
+
+    @Override
+    public Rates rates(String location) {
+      return Rates.ASSUMED;
     }
 
     @Override

@@ -83,6 +83,6 @@ record MemoryWrite(List<Row> rows, Tally tally) {
   }
 
   private static MemoryWrite counted(List<Row> rows, int inserted, int deleted) {
-    return new MemoryWrite(rows, new Tally(new Tally.Rows(inserted, 0, deleted), Map.of(), 0));
+    return new MemoryWrite(rows, new Tally(new Tally.Rows(inserted, 0, deleted), Map.of(), 0L));
   }
 }

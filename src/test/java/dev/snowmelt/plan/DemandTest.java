@@ -123,6 +123,7 @@ class DemandTest {
                 ErrorCode.DUPLICATE_KEY.error("Twins."), 3, time(times.get("failed")), "")
             : null,
         verification,
+        null,
         null);
   }
 

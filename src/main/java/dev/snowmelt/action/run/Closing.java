@@ -1,5 +1,6 @@
 package dev.snowmelt.action.run;
 
+import com.google.common.collect.Comparators;
 import com.google.common.collect.Sets;
 import dev.snowmelt.call.BestEffort;
 import dev.snowmelt.call.CallContext;
@@ -20,8 +21,6 @@ import dev.snowmelt.state.TransferState;
 import dev.snowmelt.table.TableId;
 import java.time.Duration;
 import java.time.Instant;
-import java.time.LocalDate;
-import java.time.ZoneOffset;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
@@ -157,14 +156,17 @@ record Closing(CallContext context, Lease lease, Progress progress, @Nullable Er
     }
 
     TransferState next =
-        lease
-            .released(stored.state())
+        stored
+            .state()
+            .withRates(progress.rates())
+            .counting(context.runId(), progress.states().all())
             .withRequests(open)
             .withFullCopyAsked(
                 ended.stream()
                     .map(this::fullCopiesLeft)
                     .reduce(stored.state().fullCopyAsked(), TableTimes::merge))
-            .plus(foundCurrent(), progress.sweptAt(), usage(summary));
+            .withFoundCurrent(stored.state().foundCurrent().merge(foundCurrent()))
+            .withSweptAt(Comparators.max(stored.state().sweptAt(), progress.sweptAt()));
     return new Lease.Change<>(next, records, new Closed(ended, firstOutcome));
   }
 
@@ -211,14 +213,6 @@ record Closing(CallContext context, Lease lease, Progress progress, @Nullable Er
     return sawEveryTable
         ? TableTimes.ofAllBut(Sets.difference(progress.known(), current), calledAt)
         : TableTimes.ofOnly(current, calledAt);
-  }
-
-  private static TransferState.DailyUsage usage(RunSummary run) {
-    return new TransferState.DailyUsage(
-        LocalDate.ofInstant(run.startedAt(), ZoneOffset.UTC),
-        run.rows(),
-        run.bytesUnloaded(),
-        run.bytesBilled());
   }
 
   private RunSummary summary(Report report, Duration took) {

@@ -97,13 +97,13 @@ final class Lease {
     if (live.stream().anyMatch(call -> call.waitingFor().isEmpty())) {
       return Optional.empty();
     }
-    live.add(new TransferState.ActiveCall(context.runId(), now, Set.of()));
-    return Optional.of(state.withCalls(live));
-  }
-
-  /** The state with the lease given up. */
-  TransferState released(TransferState state) {
-    return state.withCalls(state.calls().stream().filter(call -> !ours(call)).toList());
+    live.add(
+        new TransferState.ActiveCall(context.runId(), context.call().action(), now, now, Set.of()));
+    return Optional.of(
+        state
+            .withCalls(live)
+            .withDeadCalls(
+                state.uncountedCalls().stream().filter(call -> !live.contains(call)).toList()));
   }
 
   /** The {@linkplain TableTimes#key keys} of the tables whose jobs other calls are waiting for. */
@@ -151,10 +151,20 @@ final class Lease {
     read();
     return change(
         now -> {
-          var renewed = new TransferState.ActiveCall(context.runId(), now.now(), waitingFor.get());
           List<TransferState.ActiveCall> calls =
-              now.state().calls().stream().map(call -> ours(call) ? renewed : call).toList();
-          return new Change<>(now.state().withCalls(calls), calls.contains(renewed));
+              now.state().calls().stream()
+                  .map(
+                      call ->
+                          ours(call)
+                              ? new TransferState.ActiveCall(
+                                  call.runId(),
+                                  call.action(),
+                                  call.startedAt(),
+                                  now.now(),
+                                  waitingFor.get())
+                              : call)
+                  .toList();
+          return new Change<>(now.state().withCalls(calls), calls.stream().anyMatch(this::ours));
         });
   }
 

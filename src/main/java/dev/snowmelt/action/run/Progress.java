@@ -13,6 +13,7 @@ import dev.snowmelt.plan.Demands;
 import dev.snowmelt.spi.StateStore;
 import dev.snowmelt.state.Request;
 import dev.snowmelt.state.TableState;
+import dev.snowmelt.state.usage.Rates;
 import dev.snowmelt.table.TableId;
 import java.time.Instant;
 import java.util.List;
@@ -23,6 +24,7 @@ import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.concurrent.CopyOnWriteArraySet;
 import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
 
 /**
  * How far a call has come with its requests: the tables' states and this call's results, compared
@@ -42,12 +44,14 @@ final class Progress {
   private volatile Demands demands;
   private volatile boolean hasStates;
   private volatile boolean surveyed;
+  private volatile @Nullable Rates rates;
   private volatile Instant sweptAt = Instant.EPOCH;
 
   Progress(CallContext context, Opening.Leased opening) {
     this.context = context;
     stored = opening.stored();
     own = opening.own();
+    rates = stored.state().rates();
     served = List.of(own);
     demands = new Demands(stored.state(), List.of(), List.of(), Set.of());
   }
@@ -151,6 +155,14 @@ final class Progress {
 
   List<String> notes() {
     return List.copyOf(notes);
+  }
+
+  @Nullable Rates rates() {
+    return rates;
+  }
+
+  void learn(Rates found) {
+    rates = found;
   }
 
   void swept() {

@@ -6,6 +6,7 @@ import com.google.common.collect.Sets;
 import dev.snowmelt.action.TableResult;
 import dev.snowmelt.action.verify.Verification;
 import dev.snowmelt.batch.Housekeeping;
+import dev.snowmelt.call.BestEffort;
 import dev.snowmelt.call.CallContext;
 import dev.snowmelt.config.Call;
 import dev.snowmelt.error.SupersededException;
@@ -69,7 +70,8 @@ record Round(CallContext context, Lease lease, Progress progress, Survey survey)
   }
 
   /**
-   * Verifies the synced tables whose turn has come, and deletes leftovers. No request waits for it.
+   * Verifies the synced tables whose turn has come, reads the rates and deletes leftovers. No
+   * request waits for it.
    */
   void doRoutineWork() {
     if (context.call().action() == Call.Action.VERIFY) {
@@ -80,8 +82,15 @@ record Round(CallContext context, Lease lease, Progress progress, Survey survey)
             .filter(
                 table -> progress.syncedWithoutFailure(table) && verification().turnHasCome(table))
             .collect(toSet()));
-    if (progress.stored().state().sweptAt().plus(SWEEP_EVERY).isBefore(survey.calledAt())
-        && new Housekeeping(context).sweep(progress.states(), survey.calledAt())) {
+    boolean hourly =
+        progress.stored().state().sweptAt().plus(SWEEP_EVERY).isBefore(survey.calledAt());
+    if ((hourly || progress.rates() == null)
+        && progress.states().all().stream()
+            .anyMatch(state -> state.usageInRun(context.runId()).warehouseMillis() > 0)) {
+      BestEffort.run(
+          context.log(), "read the warehouse's rates", () -> progress.learn(survey.rates()));
+    }
+    if (hourly && new Housekeeping(context).sweep(progress.states(), survey.calledAt())) {
       progress.swept();
     }
   }

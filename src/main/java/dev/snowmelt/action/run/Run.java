@@ -1,6 +1,8 @@
 package dev.snowmelt.action.run;
 
 import dev.snowmelt.action.Action;
+import dev.snowmelt.action.DeadRuns;
+import dev.snowmelt.call.BestEffort;
 import dev.snowmelt.call.CallContext;
 import dev.snowmelt.call.TableStates;
 import dev.snowmelt.config.Call;
@@ -8,7 +10,10 @@ import dev.snowmelt.error.ErrorInfo;
 import dev.snowmelt.plan.Demand;
 import dev.snowmelt.report.Reply;
 import dev.snowmelt.report.Report;
+import dev.snowmelt.spi.StateStore;
+import dev.snowmelt.state.TransferState;
 import java.time.Duration;
+import java.util.List;
 import java.util.Optional;
 import java.util.Set;
 import java.util.function.Function;
@@ -60,6 +65,7 @@ public final class Run implements Action {
    */
   private void serve(Progress progress) {
     progress.readStates();
+    recordDeadRuns(progress.states());
     new Forget(context, progress).forgetTables();
     boolean more = progress.needsSurvey();
     for (int number = 1; more && number <= MAX_ROUNDS; number++) {
@@ -72,6 +78,26 @@ public final class Run implements Action {
         }
       }
     }
+  }
+
+  /**
+   * This comes before any work, since a table remembers only the last run that it cost anything in.
+   */
+  private void recordDeadRuns(TableStates states) {
+    Function<StateStore.StoredTransfer, Lease.Change<Boolean>> record =
+        stored -> {
+          List<StateStore.FinishedRun> dead =
+              DeadRuns.of(context.transfer().id(), stored.state(), stored.now(), states.all())
+                  .stream()
+                  .filter(run -> !run.summary().runId().equals(context.runId()))
+                  .toList();
+          TransferState next = stored.state();
+          for (StateStore.FinishedRun run : dead) {
+            next = next.counting(run.summary().runId(), states.all());
+          }
+          return new Lease.Change<>(next, List.copyOf(dead), true);
+        };
+    BestEffort.run(context.log(), "record the runs that died", () -> lease.change(record));
   }
 
   private Reply answerWithoutWork(Opening opening) {

@@ -106,7 +106,7 @@ record RunReport(CallContext context, Progress progress) {
                 entry.state() == RunState.SUCCEEDED
                     ? failure.map(entry::failing).orElse(entry)
                     : entry)
-        .map(entry -> entry.atStepOf(state.batch()));
+        .map(entry -> entry.atStepOf(state.batch()).costing(state.usageInRun(context.runId())));
   }
 
   /** What the state shows of the work that an earlier call did for a request. */
@@ -163,6 +163,7 @@ record RunReport(CallContext context, Progress progress) {
       return;
     }
     part(context.transfer().id(), state, result, Instant.MAX)
+        .map(entry -> entry.costing(state.usageInRun(context.runId())))
         .ifPresent(
             entry -> {
               if (entry.error() != null) {

@@ -13,6 +13,7 @@ import java.time.Instant;
 import java.util.List;
 import java.util.Map;
 import java.util.TreeMap;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -45,7 +46,11 @@ public record RunHistory(
 
   static RunHistory read(StateStore store, String id, @Nullable Instant before, boolean hideIdle) {
     int most = hideIdle ? MAX_SEARCHED : PAGE_SIZE;
-    List<RunSummary> found = store.runs(id, before, most + 1);
+    Stream<RunSummary> dead =
+        StoredFacts.deadRuns(store, id).stream()
+            .map(StateStore.FinishedRun::summary)
+            .filter(run -> before == null || run.startedAt().isBefore(before));
+    List<RunSummary> found = StoredFacts.newestFirst(dead, store.runs(id, before, most + 1));
     List<RunSummary> page =
         found.stream()
             .limit(most)

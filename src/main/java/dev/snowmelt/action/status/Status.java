@@ -1,8 +1,10 @@
 package dev.snowmelt.action.status;
 
 import dev.snowmelt.action.Staleness;
+import dev.snowmelt.config.Prices;
 import dev.snowmelt.config.Transfer;
 import dev.snowmelt.error.ErrorInfo;
+import dev.snowmelt.report.Bill;
 import dev.snowmelt.report.RunSummary;
 import dev.snowmelt.state.TransferState;
 import java.time.Instant;
@@ -35,13 +37,16 @@ public record Status(
     List<String> warnings,
     @Nullable Scheduling scheduling,
     @Nullable TransferSummary settings,
+    Bill monthToDate,
+    Bill lastMonth,
     List<TransferState.DailyUsage> usage,
     List<RunSummary> runs,
     List<TableStatus> tables) {
 
   static Status of(Transfer transfer, StoredFacts stored) {
     var staleness = new Staleness(transfer, stored.state(), stored.tables(), stored.now());
-    List<TableStatus> tables = TableStatuses.of(transfer, staleness, stored);
+    var bills = new Bills(stored, transfer.prices());
+    List<TableStatus> tables = TableStatuses.of(transfer, staleness, bills);
     Scheduling scheduling = Scheduling.of(transfer.schedule(), stored.now());
     Optional<ErrorInfo> failure = TransferHealth.failure(transfer, stored, tables);
     return new Status(
@@ -55,14 +60,17 @@ public record Status(
         Warnings.of(transfer, scheduling, stored, tables),
         scheduling,
         TransferSummary.of(transfer),
-        stored.state().usage(),
+        bills.ofTransfer(0),
+        bills.ofTransfer(1),
+        stored.usage(),
         stored.runs(),
         tables);
   }
 
   /** The status of a transfer whose files cannot be used, with all that is stored of it. */
   static Status broken(String id, ErrorInfo problem, StoredFacts stored) {
-    List<TableStatus> tables = TableStatuses.withoutFile(id, stored);
+    var bills = new Bills(stored, Prices.LIST);
+    List<TableStatus> tables = TableStatuses.withoutFile(id, bills);
     return new Status(
         id,
         null,
@@ -74,7 +82,9 @@ public record Status(
         List.of(),
         null,
         null,
-        stored.state().usage(),
+        bills.ofTransfer(0),
+        bills.ofTransfer(1),
+        stored.usage(),
         stored.runs(),
         tables);
   }

@@ -10,6 +10,8 @@ import dev.snowmelt.error.ErrorCode;
 import dev.snowmelt.error.ErrorInfo;
 import dev.snowmelt.error.InvalidInputException;
 import dev.snowmelt.error.TransferException;
+import dev.snowmelt.report.Json;
+import dev.snowmelt.report.StoredReport;
 import dev.snowmelt.spi.StateStore;
 import java.time.Instant;
 import java.util.Comparator;
@@ -57,8 +59,17 @@ public record Statuses(TransferFiles files, StateStore stateStore) {
   /** Empty if there is no such transfer file, or no such run is kept. */
   public Optional<StateStore.StoredRun> run(String id, String runId) {
     return RUN_ID.matcher(runId).matches() && exists(id)
-        ? stateStore.run(id, runId)
+        ? stateStore.run(id, runId).or(() -> deadRun(id, runId))
         : Optional.empty();
+  }
+
+  private Optional<StateStore.StoredRun> deadRun(String id, String runId) {
+    return StoredFacts.deadRuns(stateStore, id).stream()
+        .filter(run -> run.summary().runId().equals(runId))
+        .findFirst()
+        .map(
+            run ->
+                new StateStore.StoredRun(run.summary(), new StoredReport(Json.tree(run.report()))));
   }
 
   private static boolean legal(String id) {

@@ -2,6 +2,7 @@ package dev.snowmelt.action.status;
 
 import static java.util.stream.Collectors.toSet;
 
+import dev.snowmelt.action.DeadRuns;
 import dev.snowmelt.call.TableStates;
 import dev.snowmelt.report.RunSummary;
 import dev.snowmelt.spi.StateStore;
@@ -11,8 +12,10 @@ import dev.snowmelt.state.TransferState;
 import dev.snowmelt.table.TableId;
 import java.time.Duration;
 import java.time.Instant;
+import java.util.Comparator;
 import java.util.List;
 import java.util.Set;
+import java.util.stream.Stream;
 
 /**
  * What the status reads of one transfer from the state store.
@@ -27,11 +30,38 @@ record StoredFacts(
 
   static StoredFacts read(StateStore store, String id) {
     StateStore.StoredTransfer transfer = store.transfer(id);
+    List<TableState> tables = TableStates.read(store, id).all();
+    Stream<RunSummary> dead =
+        DeadRuns.of(id, transfer.state(), transfer.now(), tables).stream()
+            .map(StateStore.FinishedRun::summary);
     return new StoredFacts(
-        transfer.state(),
-        transfer.now(),
-        TableStates.read(store, id).all(),
-        store.runs(id, null, RUNS));
+        transfer.state(), transfer.now(), tables, newestFirst(dead, store.runs(id, null, RUNS)));
+  }
+
+  /**
+   * The runs that died and that no call has recorded yet. The tables are read only if there are
+   * any.
+   */
+  static List<StateStore.FinishedRun> deadRuns(StateStore store, String id) {
+    StateStore.StoredTransfer stored = store.transfer(id);
+    return stored.state().uncountedCalls().equals(stored.state().liveCalls(stored.now()))
+        ? List.of()
+        : DeadRuns.of(id, stored.state(), stored.now(), TableStates.read(store, id).all());
+  }
+
+  static List<RunSummary> newestFirst(Stream<RunSummary> dead, List<RunSummary> recorded) {
+    return Stream.concat(dead, recorded.stream())
+        .sorted(Comparator.comparing(RunSummary::startedAt).reversed())
+        .toList();
+  }
+
+  /** By day, with what the calls that have not ended have used so far. */
+  List<TransferState.DailyUsage> usage() {
+    TransferState all = state;
+    for (TransferState.ActiveCall call : state.uncountedCalls()) {
+      all = all.counting(call.runId(), tables);
+    }
+    return all.usage();
   }
 
   /** Stands in where nothing can be read. */

@@ -1,6 +1,7 @@
 package dev.snowmelt.action.status;
 
 import dev.snowmelt.error.ErrorInfo;
+import dev.snowmelt.report.Bill;
 import dev.snowmelt.report.Mode;
 import dev.snowmelt.state.Tally;
 import dev.snowmelt.table.DatasetName;
@@ -46,7 +47,9 @@ public record TableStatus(
     @Nullable Instant provenAt,
     @Nullable TableName preservedAs,
     List<TableName> snapshots,
-    @Nullable String warning) {
+    @Nullable String warning,
+    Bill monthToDate,
+    Bill lastMonth) {
 
   /** Whether it is in the patterns, and was in the source when a run last looked. */
   boolean present() {

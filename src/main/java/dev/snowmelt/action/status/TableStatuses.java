@@ -13,9 +13,9 @@ import dev.snowmelt.report.TableReport;
 import dev.snowmelt.state.Batch;
 import dev.snowmelt.state.KeptRows;
 import dev.snowmelt.state.LastFailure;
-import dev.snowmelt.state.Step;
 import dev.snowmelt.state.SyncedTable;
 import dev.snowmelt.state.TableState;
+import dev.snowmelt.state.Unloaded;
 import dev.snowmelt.table.TableId;
 import dev.snowmelt.table.WriteMode;
 import java.time.Duration;
@@ -32,7 +32,8 @@ final class TableStatuses {
 
   private TableStatuses() {}
 
-  static List<TableStatus> of(Transfer transfer, Staleness staleness, StoredFacts stored) {
+  static List<TableStatus> of(Transfer transfer, Staleness staleness, Bills bills) {
+    StoredFacts stored = bills.stored();
     Map<TableId, TableState> states = Maps.uniqueIndex(stored.tables(), TableState::table);
     var names =
         new DestinationNames(
@@ -49,15 +50,15 @@ final class TableStatuses {
                     health(transfer.id(), state, staleness, stored),
                     storedWork(state)
                         .or(() -> plannedWork(transfer, state.table(), names, staleness)),
-                    stored))
+                    bills))
         .sorted(ORDER)
         .toList();
   }
 
   /** For a transfer whose files cannot be used: nothing says which tables are due, or when. */
-  static List<TableStatus> withoutFile(String id, StoredFacts stored) {
-    return stored.tables().stream()
-        .map(state -> status(id, state, healthWithoutFile(id, state), storedWork(state), stored))
+  static List<TableStatus> withoutFile(String id, Bills bills) {
+    return bills.stored().tables().stream()
+        .map(state -> status(id, state, healthWithoutFile(id, state), storedWork(state), bills))
         .sorted(ORDER)
         .toList();
   }
@@ -134,11 +135,8 @@ final class TableStatuses {
   }
 
   private static TableStatus status(
-      String id,
-      TableState state,
-      Health health,
-      Optional<TableReport.Work> work,
-      StoredFacts stored) {
+      String id, TableState state, Health health, Optional<TableReport.Work> work, Bills bills) {
+    StoredFacts stored = bills.stored();
     Optional<SyncedTable> synced = Optional.ofNullable(state.synced());
     KeptRows kept = synced.map(SyncedTable::kept).orElse(KeptRows.NONE);
     return new TableStatus(
@@ -168,16 +166,13 @@ final class TableStatuses {
         state.verification().provenAt(),
         Iterables.getLast(kept.snapshots(), null),
         kept.snapshots(),
-        kept.warning().orElse(null));
+        kept.warning().orElse(null),
+        bills.ofTable(state, 0),
+        bills.ofTable(state, 1));
   }
 
   private static TableStatus.Progress progress(Batch batch, StoredFacts stored) {
-    Long rows = null;
-    if (batch.step() instanceof Step.Loading loading) {
-      rows = loading.unloaded().rows();
-    } else if (batch.step() instanceof Step.Applying applying) {
-      rows = applying.unloaded().rows();
-    }
+    Long rows = batch.step().files().map(Unloaded::rows).orElse(null);
     return new TableStatus.Progress(
         batch.step().label(), batch.end().instant(), rows, stored.callIsLive(batch.table()));
   }

@@ -24,6 +24,7 @@ import dev.snowmelt.state.SyncedTable;
 import dev.snowmelt.state.TableState;
 import dev.snowmelt.state.VerificationState;
 import dev.snowmelt.state.Watermark;
+import dev.snowmelt.state.usage.Usage;
 import dev.snowmelt.table.Column;
 import dev.snowmelt.table.Identifier;
 import dev.snowmelt.table.Layout;
@@ -53,7 +54,10 @@ public record TableComparison(
   /** Both warehouses keep a result for a day. */
   private static final Duration RESULTS_LAST = Duration.ofHours(23);
 
-  VerificationState.Result of(TableState state) {
+  /** A verdict, and what reaching it cost. */
+  record Compared(VerificationState.Result result, Usage used) {}
+
+  Compared of(TableState state) {
     Optional<String> obstacle = obstacle(state);
     if (obstacle.isPresent()) {
       return notCompared(obstacle.get());
@@ -143,7 +147,8 @@ public record TableComparison(
         .filter(pending -> pending.at().plus(RESULTS_LAST).isAfter(now));
   }
 
-  private VerificationState.Result compare(TableState state, List<Column> columns, long modified) {
+  private Compared compare(TableState state, List<Column> columns, long modified) {
+    Duration started = context.platform().elapsed();
     SyncedTable synced = requireNonNull(state.synced());
     Layout layout = synced.layout();
     Instant watermark = synced.watermark().instant();
@@ -169,12 +174,19 @@ public record TableComparison(
           pending.queryId(),
           Source.Progress.DONE,
           QueryPolling.LONGEST_SILENCE);
+      long waited = context.platform().elapsed().minus(started).toMillis();
       Checksums source = snowflake.checksums(pending.queryId());
       Checksums destination = context.bigQuery().checksums(locations(state), pending.jobId());
       SourceTable surveyed = synced.watermark().source();
-      return snowflake.version(surveyed).equals(Optional.of(surveyed.version()))
-          ? verdict(state, columns, difference(source, destination, columns), destination.rows())
-          : notCompared("The table was replaced during the comparison. Verify again after a run.");
+      boolean sameTable = snowflake.version(surveyed).equals(Optional.of(surveyed.version()));
+      return new Compared(
+          sameTable
+              ? verdict(
+                  state, columns, difference(source, destination, columns), destination.rows())
+              : notCompared(
+                      "The table was replaced during the comparison. Verify again after a run.")
+                  .result(),
+          destination.used().withWarehouseMillis(Math.max(1, waited)));
     } catch (OutOfTimeException e) {
       states.save(state.withVerification(state.verification().withPending(pending)));
       throw e;
@@ -265,13 +277,17 @@ public record TableComparison(
     return survey.destinations().locations(state.table());
   }
 
-  private VerificationState.Result notCompared(String why) {
-    return new VerificationState.Result(
-        VerificationState.Verdict.NOT_COMPARED, survey.calledAt(), null, List.of(), why);
+  private Compared notCompared(String why) {
+    return withoutQueries(VerificationState.Verdict.NOT_COMPARED, why);
   }
 
-  private VerificationState.Result differs(String how) {
-    return new VerificationState.Result(
-        VerificationState.Verdict.DIFFERS, survey.calledAt(), null, List.of(), how);
+  private Compared differs(String how) {
+    return withoutQueries(VerificationState.Verdict.DIFFERS, how);
+  }
+
+  private Compared withoutQueries(VerificationState.Verdict verdict, String explanation) {
+    return new Compared(
+        new VerificationState.Result(verdict, survey.calledAt(), null, List.of(), explanation),
+        Usage.NONE);
   }
 }

@@ -72,9 +72,11 @@ public record Verification(CallContext context, Survey survey, TableStates state
     }
     try {
       context.deadline().check();
-      VerificationState.Result result = comparison.of(state);
-      store(state, state.verification().concluded(result));
-      return new TableResult.Verified(table, result);
+      TableComparison.Compared compared = comparison.of(state);
+      store(
+          state.charged(compared.used(), context.runId(), survey.calledAt()),
+          state.verification().concluded(compared.result()));
+      return new TableResult.Verified(table, compared.result());
     } catch (RuntimeException e) {
       TableResult result = TableResult.of(state, e);
       if (result instanceof TableResult.Failed failed) {

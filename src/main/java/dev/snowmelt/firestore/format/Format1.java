@@ -115,15 +115,23 @@ public final class Format1 {
     }
     List<TransferState.ActiveCall> calls =
         fields.get("holder") instanceof String holder && !holder.isEmpty()
-            ? List.of(new TransferState.ActiveCall(holder, time.apply("renewedAt"), Set.of()))
+            ? List.of(
+                new TransferState.ActiveCall(
+                    holder,
+                    Call.Action.RUN,
+                    time.apply("renewedAt"),
+                    time.apply("renewedAt"),
+                    Set.of()))
             : List.of();
     return new TransferState(
         createdAt,
         calls,
+        List.of(),
         pending,
         new TableTimes(time.apply("checkedAt"), Map.of()),
         TableTimes.NEVER,
         time.apply("sweptAt"),
+        null,
         List.of());
   }
 

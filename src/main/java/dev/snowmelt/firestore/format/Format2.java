@@ -151,6 +151,11 @@ final class Format2 {
           .put("full", run.path("fullToNote").asBoolean())
           .put("workDigest", workDigests.apply(key).orElse(key));
     }
+    state
+        .path("calls")
+        .forEach(
+            call ->
+                ((ObjectNode) call).put("action", "RUN").set("startedAt", call.get("renewedAt")));
     state.set("requests", state.get("pending"));
     group(state, "foundCurrent", "checkedAt>usual", "checkedOtherwise>exceptions");
     state.putObject("fullCopyAsked").put("usual", Instant.EPOCH.toString());

@@ -5,6 +5,7 @@ import com.fasterxml.jackson.databind.node.ObjectNode;
 import com.google.common.util.concurrent.Uninterruptibles;
 import dev.snowmelt.sandbox.core.Json;
 import java.time.Duration;
+import java.util.List;
 import java.util.Optional;
 import java.util.concurrent.CountDownLatch;
 
@@ -54,6 +55,10 @@ final class Job {
   /** Sets members of the object at a JSON pointer. */
   synchronized void set(String pointer, ObjectNode members) {
     resource.withObject(pointer).setAll(members);
+  }
+
+  synchronized void unset(String pointer, String... names) {
+    resource.withObject(pointer).remove(List.of(names));
   }
 
   boolean isDone() {

@@ -35,6 +35,9 @@ final class Script {
   private long processed;
   private long billed;
 
+  /** BigQuery hides the statistics of a query that reads a table with row access policies. */
+  private boolean hidden;
+
   Script(Job job, Catalog.Changes changes, Engine engine, Journal journal, Consumer<Job> children) {
     this.job = job;
     this.changes = changes;
@@ -151,6 +154,7 @@ final class Script {
       as.set("/statistics/query", outcome.statistics());
     }
     long charge = dryRun ? 0 : charge(bytes, analysis);
+    hidden |= analysis.scans().stream().anyMatch(scan -> !scan.table().policies().isEmpty());
     bill(as, bytes, charge);
     processed += bytes;
     billed += charge;
@@ -176,10 +180,14 @@ final class Script {
     }
   }
 
-  private static void bill(Job job, long processed, long billed) {
+  private void bill(Job job, long processed, long billed) {
     ObjectNode totals = Json.object().put("totalBytesProcessed", String.valueOf(processed));
     job.set("/statistics", totals);
     job.set("/statistics/query", totals.put("totalBytesBilled", String.valueOf(billed)));
+    if (hidden) {
+      job.unset("/statistics", "totalBytesProcessed");
+      job.unset("/statistics/query", "totalBytesProcessed", "totalBytesBilled");
+    }
   }
 
   /** What an analyzer of single statements can check. */

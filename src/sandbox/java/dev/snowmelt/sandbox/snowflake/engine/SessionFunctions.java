@@ -43,6 +43,7 @@ record SessionFunctions(Queries queries, Scope scope) {
           case "CURRENT_SESSION" -> text(call, Long.toString(session.id));
           case "CURRENT_ACCOUNT", "CURRENT_ACCOUNT_NAME" ->
               text(call, Ascii.toUpperCase(Account.NAME));
+          case "CURRENT_REGION" -> text(call, "AWS_US_WEST_2");
           case "LAST_QUERY_ID" -> text(call, session.lastQueryId);
           case "SYSTEM$LAST_CHANGE_COMMIT_TIME" -> {
             Table table = queries.catalog().table(context.path(call.takes(1, 1).constant(0)));

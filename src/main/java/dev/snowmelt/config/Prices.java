@@ -1,0 +1,33 @@
+package dev.snowmelt.config;
+
+import java.util.Optional;
+import java.util.function.Function;
+import java.util.regex.Pattern;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * The prices, in dollars, by which usage is turned into money.
+ *
+ * @param egressPerTb null for Snowflake's list price, which depends on where the account is
+ */
+public record Prices(double bigQueryPerTib, @Nullable Double egressPerTb, double perCredit) {
+  /** On-demand BigQuery, and Snowflake's Enterprise edition. */
+  public static final Prices LIST = new Prices(6.25, null, 3);
+
+  static Prices read(Params params) {
+    Fields given =
+        params.fields().object(Param.PRICES.key()).allow("bigquery_tib", "egress_tb", "credit");
+    Function<String, Optional<Double>> dollars =
+        key ->
+            given
+                .text(
+                    key,
+                    Pattern.compile("\\d{1,6}(\\.\\d{1,6})?"),
+                    "an amount of dollars such as 6.25")
+                .map(Double::valueOf);
+    return new Prices(
+        dollars.apply("bigquery_tib").orElse(LIST.bigQueryPerTib),
+        dollars.apply("egress_tb").orElse(null),
+        dollars.apply("credit").orElse(LIST.perCredit));
+  }
+}
