@@ -57,7 +57,7 @@
   </dependencyManagement>
 
   <dependencies>
-    <!-- The clients. docs/performance.md says why each exclusion is safe, and JarIT tests it. -->
+    <!-- The clients. A comment says what each exclusion was needed for, and JarIT tests the rest. -->
     <dependency>
       <groupId>net.snowflake</groupId>
       <artifactId>snowflake-jdbc-thin</artifactId>
