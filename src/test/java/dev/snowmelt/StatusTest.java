@@ -438,6 +438,7 @@ class StatusTest extends Scenario {
               0,
               0,
               false,
+              false,
               null,
               null);
       runs.add(

@@ -2,6 +2,7 @@ package dev.snowmelt.cli;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
+import com.google.common.base.Splitter;
 import dev.snowmelt.config.Call;
 import dev.snowmelt.error.ErrorCode;
 import dev.snowmelt.error.InvalidInputException;
@@ -19,6 +20,8 @@ import picocli.CommandLine.Parameters;
 final class CallOptions {
   static final String TRANSFER = "The transfer file's name, without .json.";
 
+  private static final Splitter COMMAS = Splitter.onPattern("(?<!\\\\),");
+
   /** A command that waits for its outcome. */
   static final class Waiting {
     @Option(
@@ -35,9 +38,9 @@ final class CallOptions {
 
   @Option(
       names = "--tables",
-      split = ",",
-      paramLabel = "TABLE",
-      description = "Only these tables, named as in reports.")
+      paramLabel = "TABLE[,TABLE...]",
+      description =
+          "Only these tables, named as in reports. Put a backslash before a name's own comma or leading dash.")
   @Nullable List<String> tables;
 
   @Mixin Target target = new Target();
@@ -62,11 +65,16 @@ final class CallOptions {
     call.put("transfer", transfer);
     // A script whose variable is empty must not get all tables, or a call that cannot be repeated.
     if (tables != null) {
-      if (tables.isEmpty() || tables.contains("")) {
+      List<String> names =
+          tables.stream()
+              .flatMap(COMMAS::splitToStream)
+              .map(name -> name.replaceAll("\\\\([,-])", "$1"))
+              .toList();
+      if (names.contains("")) {
         throw ErrorCode.BAD_REQUEST.exception(
             "--tables is empty: name a table, or leave it out for all.");
       }
-      call.put("tables", tables);
+      call.put("tables", names);
     }
     if (requestId != null) {
       if (requestId.isBlank()) {

@@ -1,6 +1,7 @@
 package dev.snowmelt.cli;
 
 import dev.snowmelt.app.GoogleAccount;
+import dev.snowmelt.report.Advice;
 import dev.snowmelt.spi.Platform;
 import java.io.BufferedReader;
 import java.io.IOException;
@@ -27,7 +28,7 @@ record Host(
     PrintWriter out,
     PrintWriter err) {
   void tell(String message) {
-    err.println(Text.printable(message));
+    err.println(Text.printable(Advice.of(message).plain()));
   }
 
   /** Null if nobody answers. */

@@ -40,7 +40,7 @@ final class Poller {
     this.endpoint = endpoint;
   }
 
-  /** Sends a call that has a request id until it is no longer unfinished. */
+  /** Sends a call that is safe to repeat until it is no longer unfinished. */
   Answer await(String transfer, byte[] call) throws InterruptedException {
     ScheduledExecutorService watcher = Executors.newSingleThreadScheduledExecutor();
     ScheduledFuture<?> looks =

@@ -7,6 +7,8 @@ import static java.util.stream.Collectors.joining;
 import com.fasterxml.jackson.databind.JsonNode;
 import com.google.common.collect.LinkedHashMultimap;
 import com.google.common.collect.SetMultimap;
+import dev.snowmelt.report.Advice;
+import dev.snowmelt.report.BillText;
 import dev.snowmelt.report.ByteCount;
 import java.util.ArrayList;
 import java.util.List;
@@ -32,7 +34,7 @@ final class ReportText {
 
   private static final Column STATE = new Column("STATE", "/state");
   private static final Column UNLOADED = new Column("UNLOADED", "bytesUnloaded", ByteCount::text);
-  private static final Column BILLED = new Column("BILLED", "bytesBilled", ByteCount::text);
+  private static final Column BILLED = new Column("BILLED", row -> new BillText(row).billed());
   private static final Column LAG = new Column("LAG", "lagSeconds", lag -> time(lag * 1000));
 
   /** Reports and statuses share their fields' names, and a column with no values is left out. */
@@ -66,7 +68,8 @@ final class ReportText {
       List.of(
           new Column("STARTED", run -> run.path("startedAt").asText().replaceAll("\\.\\d+", "")),
           new Column("ACTION", "/action"),
-          STATE,
+          new Column(
+              "STATE", run -> run.path("died").asBoolean() ? "DIED" : STATE.cell().apply(run)),
           new Column("TOOK", "millis", ReportText::time),
           new Column("TRANSFERRED", "/transferred"),
           new Column("FAILED", "/failed"),
@@ -143,7 +146,7 @@ final class ReportText {
 
   private static List<String> tables(JsonNode answer, List<Column> columns, String outcome) {
     List<String> lines = table(columns, answer.path("tables"));
-    answer.path("findings").forEach(finding -> lines.add(finding(finding)));
+    lines.addAll(findings(answer.path("findings")));
     lines.addAll(remarks(answer, "tables", "table"));
     lines.add(answer.path("transfer").asText() + ": " + outcome);
     return lines;
@@ -151,6 +154,10 @@ final class ReportText {
 
   private static String totals(JsonNode tables) {
     List<JsonNode> written = tables.valueStream().filter(table -> table.has("rows")).toList();
+    String billed =
+        BillText.billed(
+            sum(tables.valueStream().map(table -> table.path("bytesBilled"))),
+            tables.valueStream().anyMatch(table -> table.path("billedUnknown").asBoolean()));
     return written.isEmpty()
         ? ""
         : String.format(
@@ -160,7 +167,7 @@ final class ReportText {
             tables.size(),
             sum(written.stream().flatMap(table -> table.get("rows").valueStream())),
             ByteCount.text(sum(tables.valueStream().map(table -> table.path("bytesUnloaded")))),
-            ByteCount.text(sum(tables.valueStream().map(table -> table.path("bytesBilled")))));
+            billed);
   }
 
   private static List<String> table(List<Column> columns, JsonNode rows) {
@@ -182,6 +189,7 @@ final class ReportText {
             names.keySet().stream()
                 .map(remark -> String.join(", ", names.get(remark)) + ": " + remark),
             remarks(answer).stream().filter(remark -> !names.containsKey(remark)))
+        .map(remark -> Advice.of(remark).plain())
         .toList();
   }
 
@@ -199,15 +207,27 @@ final class ReportText {
     return remarks;
   }
 
-  private static String finding(JsonNode finding) {
-    String indent = " ".repeat(9);
-    return StringUtils.rightPad(finding.path("level").asText(), indent.length())
-        + finding.path("subject").asText()
-        + ": "
-        + finding.path("message").asText()
-        + (finding.has("fix")
-            ? ("\n" + finding.get("fix").asText()).replace("\n", "\n" + indent)
-            : "");
+  /** Findings that share a fix stand together, above it. */
+  private static List<String> findings(JsonNode findings) {
+    SetMultimap<JsonNode, String> byFix = LinkedHashMultimap.create();
+    for (JsonNode finding : findings) {
+      byFix.put(
+          finding.has("fix") ? finding.get("fix") : finding,
+          "%-8s %s: %s"
+              .formatted(
+                  finding.path("level").asText(),
+                  finding.path("subject").asText(),
+                  Advice.of(finding.path("message").asText()).plain()));
+    }
+    List<String> lines = new ArrayList<>();
+    for (JsonNode fix : byFix.keySet()) {
+      lines.addAll(byFix.get(fix));
+      if (fix.isTextual()) {
+        // Not indented, so that what is pasted is exactly the fix.
+        lines.add("\n" + Advice.of(fix.asText()).plain() + "\n");
+      }
+    }
+    return lines;
   }
 
   private static Stream<String> texts(JsonNode item, String... lists) {

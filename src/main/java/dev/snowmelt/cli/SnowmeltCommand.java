@@ -9,6 +9,7 @@ import dev.snowmelt.cli.deploy.TransferFolder;
 import dev.snowmelt.config.Transfer;
 import dev.snowmelt.error.ErrorCode;
 import dev.snowmelt.error.InvalidInputException;
+import dev.snowmelt.report.Json;
 import dev.snowmelt.spi.Platform;
 import java.io.BufferedReader;
 import java.io.InputStreamReader;
@@ -158,6 +159,40 @@ public final class SnowmeltCommand {
       throws InterruptedException {
     return output.print(
         host, ReportText::report, () -> call.await(host, Map.of("action", "forget"), waiting));
+  }
+
+  @Command(
+      description = "Finish the work that earlier calls left, and wait for it.",
+      footer = {EXAMPLES, "  snowmelt resume sales"})
+  int resume(
+      @Parameters(paramLabel = "TRANSFER", description = CallOptions.TRANSFER) String transfer,
+      @Mixin Target target,
+      @Mixin Output output)
+      throws InterruptedException {
+    return output.print(
+        host,
+        ReportText::report,
+        () -> {
+          String call = Json.write(Map.of("transfer", id(transfer), "action", "resume"));
+          try (Endpoint endpoint = target.open(host)) {
+            return new Poller(host, endpoint).await(transfer, call.getBytes(UTF_8));
+          }
+        });
+  }
+
+  @Command(
+      description = "Show what the transfers have cost this month and last, or the tables of one.",
+      footer = {EXAMPLES, "  snowmelt cost", "  snowmelt cost sales"})
+  int cost(
+      @Parameters(arity = "0..1", paramLabel = "TRANSFER", description = "Default: all transfers.")
+          @Nullable String transfer,
+      @Mixin Target target,
+      @Mixin Output output)
+      throws InterruptedException {
+    return transfer == null
+        ? output.print(host, CostText::transfers, () -> target.ask(host, at -> at.status(null)))
+        : output.print(
+            host, CostText::transfer, () -> target.ask(host, at -> at.status(id(transfer))));
   }
 
   @Command(

@@ -2,7 +2,7 @@ package dev.snowmelt.http;
 
 import com.fasterxml.jackson.databind.JsonNode;
 import dev.snowmelt.error.ErrorInfo;
-import dev.snowmelt.report.ByteCount;
+import dev.snowmelt.report.BillText;
 import dev.snowmelt.report.RunState;
 import dev.snowmelt.report.StoredReport;
 import dev.snowmelt.spi.StateStore;
@@ -94,12 +94,8 @@ record RunPage(String id, StateStore.StoredRun stored, Request request) {
           : "";
     }
 
-    String unloaded() {
-      return bytes("bytesUnloaded");
-    }
-
-    String billed() {
-      return bytes("bytesBilled");
+    BillText bytes() {
+      return new BillText(json);
     }
 
     @Nullable ErrorInfo error() {
@@ -134,10 +130,6 @@ record RunPage(String id, StateStore.StoredRun stored, Request request) {
       }
       details.addAll(texts(json.path("notes")));
       return details;
-    }
-
-    private String bytes(String field) {
-      return json.has(field) ? ByteCount.text(json.path(field).asLong()) : "";
     }
 
     private String text(String field) {

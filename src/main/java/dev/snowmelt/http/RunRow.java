@@ -2,6 +2,7 @@ package dev.snowmelt.http;
 
 import dev.snowmelt.action.status.RunHistory;
 import dev.snowmelt.config.Call;
+import dev.snowmelt.report.BillText;
 import dev.snowmelt.report.ByteCount;
 import dev.snowmelt.report.RunState;
 import dev.snowmelt.report.RunSummary;
@@ -20,7 +21,7 @@ record RunRow(RunSummary run, List<RunHistory.FullCopies> fullCopies) {
   }
 
   String state() {
-    return provedNothing() ? "not compared" : Words.of(run.state());
+    return run.died() ? "died" : provedNothing() ? "not compared" : Words.of(run.state());
   }
 
   private boolean provedNothing() {
@@ -30,7 +31,7 @@ record RunRow(RunSummary run, List<RunHistory.FullCopies> fullCopies) {
   }
 
   String outcome() {
-    if (run.state() == RunState.FAILED && run.tables() == 0) {
+    if ((run.state() == RunState.FAILED || run.died()) && run.tables() == 0) {
       return "reached no table";
     }
     String tables = Words.count(run.tables(), "table");
@@ -71,6 +72,6 @@ record RunRow(RunSummary run, List<RunHistory.FullCopies> fullCopies) {
   }
 
   String billed() {
-    return ByteCount.text(run.bytesBilled());
+    return BillText.billed(run.bytesBilled(), run.billedUnknown());
   }
 }

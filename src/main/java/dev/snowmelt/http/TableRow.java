@@ -5,6 +5,7 @@ import static java.util.Objects.requireNonNullElse;
 
 import dev.snowmelt.action.status.Health;
 import dev.snowmelt.action.status.TableStatus;
+import dev.snowmelt.report.BillText;
 import dev.snowmelt.table.WriteMode;
 import java.time.Instant;
 import java.util.stream.Collectors;
@@ -36,6 +37,14 @@ record TableRow(TableStatus status, Instant now) implements TableList.Row {
       return "not found since " + Words.of(status.absentSince());
     }
     return status.health() == Health.GONE ? "no longer in the patterns" : "";
+  }
+
+  BillText thisMonth() {
+    return BillText.of(status.monthToDate());
+  }
+
+  BillText lastMonth() {
+    return BillText.of(status.lastMonth());
   }
 
   String lag() {

@@ -8,6 +8,7 @@ import dev.snowmelt.action.status.Scheduling;
 import dev.snowmelt.action.status.Status;
 import dev.snowmelt.action.status.TableStatus;
 import dev.snowmelt.config.Transfer;
+import dev.snowmelt.report.BillText;
 import dev.snowmelt.report.RunSummary;
 import dev.snowmelt.table.TableId;
 import java.time.Duration;
@@ -45,6 +46,14 @@ record TransferHeadline(Status status) {
   String state() {
     boolean neverRun = status.health() == Health.WAITING && status.runs().isEmpty();
     return neverRun ? "never run" : Words.of(status.health());
+  }
+
+  BillText thisMonth() {
+    return BillText.of(status.monthToDate());
+  }
+
+  BillText lastMonth() {
+    return BillText.of(status.lastMonth());
   }
 
   String lag() {

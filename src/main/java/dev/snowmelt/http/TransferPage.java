@@ -4,6 +4,7 @@ import com.google.common.collect.Lists;
 import dev.snowmelt.action.status.Status;
 import dev.snowmelt.action.status.TableStatus;
 import dev.snowmelt.error.ErrorInfo;
+import dev.snowmelt.report.BillText;
 import dev.snowmelt.report.ByteCount;
 import dev.snowmelt.state.TransferState.DailyUsage;
 import java.util.ArrayList;
@@ -15,6 +16,7 @@ import org.jspecify.annotations.Nullable;
 record TransferPage(Status status, Request request) {
   private static final int RECENT_RUNS = 5;
   private static final int RECENT_DAYS = 7;
+  private static final int COSTLIEST = 10;
   private static final int TABLES_WITH_SNAPSHOTS = 20;
 
   /** What was moved and billed in one day, or in several. */
@@ -24,7 +26,9 @@ record TransferPage(Status status, Request request) {
           period,
           days.stream().mapToLong(DailyUsage::rows).sum(),
           ByteCount.text(days.stream().mapToLong(DailyUsage::bytesUnloaded).sum()),
-          ByteCount.text(days.stream().mapToLong(DailyUsage::bytesBilled).sum()));
+          BillText.billed(
+              days.stream().mapToLong(DailyUsage::bytesBilled).sum(),
+              days.stream().anyMatch(DailyUsage::billedUnknown)));
     }
   }
 
@@ -55,6 +59,21 @@ record TransferPage(Status status, Request request) {
 
   List<RunRow> runs() {
     return status.runs().stream().limit(RECENT_RUNS).map(RunRow::of).toList();
+  }
+
+  String costBasis() {
+    return BillText.BASIS;
+  }
+
+  List<TableRow> costliest() {
+    return status.tables().stream()
+        .sorted(
+            Comparator.comparing((TableStatus table) -> table.monthToDate().dollars())
+                .thenComparing(table -> table.lastMonth().dollars())
+                .reversed())
+        .limit(COSTLIEST)
+        .map(this::row)
+        .toList();
   }
 
   /** The latest days, then all earlier ones as one row, so that the rows add up to the total. */

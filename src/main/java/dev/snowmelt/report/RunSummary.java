@@ -16,6 +16,7 @@ import org.jspecify.annotations.Nullable;
  * A run in figures, as the history keeps it.
  *
  * @param billedUnknown whether BigQuery hid a bill, which is then not in {@code bytesBilled}
+ * @param died whether its call never ended, so that the figures come from the tables' states
  * @param error what stopped the run, or else the first table's failure
  * @param compared the tables that were found equal or different; null if an earlier release ran it
  */
@@ -32,6 +33,7 @@ public record RunSummary(
     long bytesUnloaded,
     long bytesBilled,
     @JsonInclude(JsonInclude.Include.NON_DEFAULT) boolean billedUnknown,
+    @JsonInclude(JsonInclude.Include.NON_DEFAULT) boolean died,
     @Nullable ErrorInfo error,
     @Nullable Integer compared) {
 
@@ -56,6 +58,7 @@ public record RunSummary(
         bytes.stream().mapToLong(TableReport.Bytes::bytesUnloaded).sum(),
         bytes.stream().mapToLong(used -> requireNonNullElse(used.bytesBilled(), 0L)).sum(),
         bytes.stream().anyMatch(used -> used.billedUnknown() != null),
+        report.state() == RunState.RUNNING && report.error() != null,
         report.error() != null || failures.isEmpty() ? report.error() : failures.get(0),
         compared.size());
   }

@@ -52,7 +52,9 @@ class LocalCommandTest extends Scenario {
           .contains("\"userByEmail\":\"someone@example.com\"");
 
       assertThat(terminal.run("check", id).out()).containsPattern("(?m)^OK ");
-      assertThat(terminal.run("verify", id).out()).contains("EQUAL");
+      assertThat(terminal.run("verify", id).out()).containsPattern("MiB +EQUAL");
+      assertThat(terminal.run("cost", id).out())
+          .containsPattern("(?s)This month +\\$.*Last month +\\$0.00.*\nT +<\\$0.01 .*estimates");
       assertThat(terminal.run("status", id).out()).containsPattern("T +CURRENT");
       assertThat(terminal.run("status").out()).containsPattern(id + " +CURRENT");
       assertThat(terminal.run("status", "absent").status()).isEqualTo(2);
@@ -62,7 +64,10 @@ class LocalCommandTest extends Scenario {
       assertThat(failed.status()).isEqualTo(1);
       assertThat(Json.parse(failed.out()).at("/tables/0/error/code").asText())
           .isEqualTo("SCHEMA_CHANGED");
+      assertThat(terminal.run("status", id).out())
+          .containsOnlyOnce("\n  snowmelt run " + id + " --tables T --full\n");
       assertThat(terminal.run("run", id, "--full").status()).isZero();
+      assertThat(terminal.run("resume", id).status()).isZero();
       assertThat(terminal.run("forget", id, "--tables", "T").status()).isZero();
     }
   }
@@ -70,7 +75,18 @@ class LocalCommandTest extends Scenario {
   @Test
   void eachCommandHasHelpWithAnExample() {
     for (String command :
-        List.of("init", "run", "plan", "check", "verify", "forget", "status", "runs", "validate")) {
+        List.of(
+            "init",
+            "run",
+            "plan",
+            "check",
+            "verify",
+            "forget",
+            "status",
+            "runs",
+            "resume",
+            "cost",
+            "validate")) {
       assertThat(new Terminal().run("help", command).out())
           .contains("Examples:\n  snowmelt " + command);
     }

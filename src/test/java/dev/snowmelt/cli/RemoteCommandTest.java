@@ -154,6 +154,44 @@ class RemoteCommandTest {
   }
 
   @Test
+  void aFixIsPrintedOnceAsABlockToPaste() throws IOException {
+    String finding =
+        "{'level': 'ERROR', 'subject': '%s', 'message': 'Hidden.', 'fix': 'GRANT a;\\nGRANT b;'}";
+    try (var server =
+        new ScriptedServer(
+            "200 {'transfer': 's', 'findings': [%s, %s]}"
+                .formatted(finding.formatted("A, B"), finding.formatted("C")))) {
+      assertThat(terminal.run("check", "s", "--url", server.url()).out())
+          .startsWith("ERROR    A, B: Hidden.\nERROR    C: Hidden.\n\nGRANT a;\nGRANT b;\n\ns:");
+    }
+  }
+
+  @Test
+  void aHiddenBillIsNeverZeroAndADeadRunSaysSo() throws IOException {
+    try (var server =
+        new ScriptedServer(
+            "200 {'runs': [{'state': 'RUNNING', 'died': true, 'bytesBilled': 5, 'billedUnknown': true}]}",
+            "200 {'transfer': 's', 'tables': [{'table': 'A', 'rows': {'inserted': 1}, 'billedUnknown': true}]}")) {
+      assertThat(terminal.run("runs", "s", "--url", server.url()).out())
+          .containsPattern("DIED +at least 5 B");
+      assertThat(terminal.run("run", "s", "--url", server.url()).out())
+          .containsPattern("A +1 +unknown")
+          .contains("unknown billed");
+    }
+  }
+
+  @Test
+  void costRanksByThisMonth() throws IOException {
+    try (var server =
+        new ScriptedServer(
+            "200 {'transfers': [{'transfer': 'a', 'monthToDate': {'dollars': 0.001}, 'lastMonth': {'dollars': 70}},"
+                + " {'transfer': 'b', 'monthToDate': {'dollars': 2, 'bigqueryDollars': 0, 'billedUnknown': true}}]}")) {
+      assertThat(terminal.run("cost", "--url", server.url()).out())
+          .containsPattern("b +at least \\$2.00 +unknown +unknown\na +<\\$0.01 +\\$70\n");
+    }
+  }
+
+  @Test
   void runsSaysHowToGetTheNextPage() throws IOException {
     try (var server =
         new ScriptedServer(

@@ -99,6 +99,10 @@ class UsageTest extends Scenario {
       assertThat(status.body().path("runs")).hasSize(1 + later);
       JsonNode dead = status.body().path("runs").get(later);
       assertThat(dead.at("/error/message").asText()).contains("died");
+      assertThat(
+              request("GET", "/transfers/" + id + "/runs", "", Map.of("Accept", "text/html"))
+                  .body())
+          .containsOnlyOnce("health died");
       assertThat(List.of(dead.path("rows").asLong(), dead.path("bytesBilled").asLong()))
           .containsExactly(2L, billed);
       assertThat(billed("monthToDate")).isEqualTo(billed);

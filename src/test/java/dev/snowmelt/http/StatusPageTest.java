@@ -202,7 +202,15 @@ class StatusPageTest extends Scenario {
     assertThat(browser.evaluate("document.querySelector('input').value").asText())
         .isEqualTo("\"><img");
     open(transfer, NARROW);
-    assertThat(browser.text()).contains(markup, "</p><b>", "SCHEMA_CHANGED", "The pattern <b>X");
+    assertThat(browser.text())
+        .contains(
+            markup,
+            "</p><b>",
+            "SCHEMA_CHANGED",
+            "The pattern <b>X",
+            "snowmelt run " + id + " --tables T --full",
+            "snowmelt plan " + id)
+        .doesNotContain("\"transfer\"");
     open("/", NARROW);
     assertThat(browser.text()).contains("<b>sales.prod.json is never run");
   }
@@ -289,6 +297,39 @@ class StatusPageTest extends Scenario {
     browser.tabTo("The earlier days");
     browser.pressEnter();
     assertThat(browser.text()).containsSubsequence("Total", "2026-03-03", "2026-03-01");
+    assertThat(browser.evaluate(OVERFLOWING)).isEmpty();
+  }
+
+  @Test
+  void costIsShownByCauseAndByTableAndAHiddenBillIsUnknown() throws Exception {
+    source("CREATE TABLE a(id INT)");
+    start("write_mode", "MIRROR", "prices", Map.of("bigquery_tib", 104_857.6));
+    source("UPDATE t SET v = 'x'");
+    run();
+    destination(
+        "CREATE ROW ACCESS POLICY everything ON DS.T GRANT TO ('allAuthenticatedUsers') FILTER USING (TRUE)");
+    source("UPDATE t SET v = 'y'");
+    run();
+
+    open("/", NARROW);
+    browser.follow("at least $");
+
+    assertThat(browser.text())
+        .containsSubsequence(
+            "Latest runs",
+            "unknown",
+            "Cause",
+            "BigQuery",
+            "at least $",
+            "Egress",
+            "Warehouse",
+            "min",
+            "Bytes are measured",
+            "cost the most",
+            "\nT\n",
+            "\nA\n",
+            "Usage by day",
+            "at least");
     assertThat(browser.evaluate(OVERFLOWING)).isEmpty();
   }
 
