@@ -444,7 +444,8 @@ class StatusTest extends Scenario {
       runs.add(
           new StateStore.FinishedRun(
               run,
-              new Report(id, run.runId(), run.state(), null, List.of(), List.of(), List.of())));
+              new Report(
+                  id, run.runId(), run.state(), null, List.of(), List.of(), List.of(), null)));
     }
     for (List<StateStore.Attachment> part : Lists.partition(runs, 400)) {
       StateStore.StoredTransfer stored = store.transfer(id);

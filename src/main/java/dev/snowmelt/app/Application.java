@@ -4,6 +4,7 @@ import com.google.common.base.Suppliers;
 import com.google.common.collect.Comparators;
 import dev.snowmelt.action.Action;
 import dev.snowmelt.action.check.Check;
+import dev.snowmelt.action.check.Suggest;
 import dev.snowmelt.action.plan.Plan;
 import dev.snowmelt.action.run.Run;
 import dev.snowmelt.action.status.Statuses;
@@ -112,11 +113,12 @@ public record Application(TransferFiles files, Services services, Duration longe
     return reply;
   }
 
-  private static Action action(CallContext context) {
+  private Action action(CallContext context) {
     return switch (context.call().action()) {
       case RUN, RESUME, VERIFY, FORGET -> new Run(context);
       case PLAN -> new Plan(context);
       case CHECK -> new Check(context);
+      case SUGGEST -> new Suggest(context, files.schemaFile(context.transfer()));
     };
   }
 

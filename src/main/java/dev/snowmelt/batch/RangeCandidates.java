@@ -17,7 +17,6 @@ import java.util.Optional;
 import java.util.Set;
 import java.util.function.Predicate;
 import java.util.function.Supplier;
-import java.util.regex.Pattern;
 import java.util.stream.Stream;
 
 /**
@@ -25,7 +24,6 @@ import java.util.stream.Stream;
  */
 record RangeCandidates(Layout layout, Destination.Target target) {
   private static final int MAX_CANDIDATES = 5;
-  private static final Pattern NAME = Pattern.compile("(\"[^\"]*\")+|[\\w$]+");
 
   /** A smaller table costs less to copy whole than to replace in part. */
   static final long MIN_ROWS = 2000;
@@ -75,11 +73,7 @@ record RangeCandidates(Layout layout, Destination.Target target) {
     if (all.size() <= MAX_CANDIDATES) {
       return all;
     }
-    Set<Identifier> clustered =
-        NAME.matcher(clusteringKey.get())
-            .results()
-            .map(name -> Identifier.parse(name.group()))
-            .collect(toSet());
+    Set<Identifier> clustered = Identifier.allIn(clusteringKey.get());
     Predicate<Column> time = column -> column.type().partitions();
     return Streams.concat(
             all.stream().filter(column -> clustered.contains(column.source().name())),

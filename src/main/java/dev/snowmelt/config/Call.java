@@ -48,6 +48,7 @@ public record Call(
     RUN,
     PLAN,
     CHECK,
+    SUGGEST,
     VERIFY,
     RESUME,
     FORGET;
@@ -56,7 +57,7 @@ public record Call(
     public boolean takesLease() {
       return switch (this) {
         case RUN, RESUME, VERIFY, FORGET -> true;
-        case PLAN, CHECK -> false;
+        case PLAN, CHECK, SUGGEST -> false;
       };
     }
   }
@@ -146,6 +147,11 @@ public record Call(
   /** The request that verifies and repairs one table, for messages. */
   public static String repairOf(String transfer, TableId table) {
     return example(transfer, table, "\"action\": \"verify\", \"repair\": true");
+  }
+
+  /** The request for advice on one table, for messages. */
+  public static String suggestionFor(String transfer, TableId table) {
+    return example(transfer, table, "\"action\": \"suggest\"");
   }
 
   private static String example(String transfer, TableId table, String fields) {

@@ -12,10 +12,14 @@ import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.ObjectMapper;
 import com.fasterxml.jackson.databind.cfg.JsonNodeFeature;
 import com.fasterxml.jackson.databind.exc.MismatchedInputException;
+import com.fasterxml.jackson.databind.node.ArrayNode;
 import com.fasterxml.jackson.databind.node.MissingNode;
+import com.fasterxml.jackson.databind.node.ObjectNode;
+import com.fasterxml.jackson.databind.node.TextNode;
 import com.google.common.collect.ContiguousSet;
 import com.google.common.collect.Lists;
 import dev.snowmelt.error.InvalidInputException;
+import dev.snowmelt.table.Identifier;
 import dev.snowmelt.table.Spelling;
 import java.io.IOException;
 import java.math.BigDecimal;
@@ -60,12 +64,14 @@ public final class Fields {
           .configure(JsonNodeFeature.STRIP_TRAILING_BIGDECIMAL_ZEROES, false)
           .enable(DeserializationFeature.FAIL_ON_TRAILING_TOKENS);
 
+  private final JsonNode json;
   private final String place;
   private final List<String> problems;
   private final Map<String, JsonNode> values = new HashMap<>();
   private final List<String> keys = new ArrayList<>();
 
   private Fields(JsonNode node, String place, List<String> problems) {
+    this.json = node;
     this.place = place;
     this.problems = problems;
     if (node.isObject() && node.size() > MAX_KEYS) {
@@ -308,5 +314,39 @@ public final class Fields {
     return Lists.transform(
         ContiguousSet.closedOpen(0, list.size()).asList(),
         i -> new Fields(list.get(i), place + key + "[" + i + "].", problems));
+  }
+
+  JsonNode json() {
+    return json;
+  }
+
+  /** Sets a value in the document, under the key as its author spelled it. */
+  private void set(String key, JsonNode value) {
+    ((ObjectNode) json)
+        .set(
+            keys.stream()
+                .filter(written -> fold(written).equals(fold(key)))
+                .findFirst()
+                .orElse(key),
+            value);
+    values.put(fold(key), value);
+  }
+
+  Fields put(String key, String text) {
+    set(key, TextNode.valueOf(text));
+    return this;
+  }
+
+  /** The list under this key, to add to. It is made if there is none. */
+  ArrayNode list(String key) {
+    if (!node(key).isArray()) {
+      set(key, JSON.valueToTree(texts(key)));
+    }
+    return (ArrayNode) node(key);
+  }
+
+  /** Adds to a list an entry for what Snowflake names so. */
+  Fields add(String key, Identifier name) {
+    return new Fields(list(key).addObject().put("originalName", name.text()), place, problems);
   }
 }

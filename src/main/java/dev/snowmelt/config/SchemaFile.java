@@ -2,6 +2,7 @@ package dev.snowmelt.config;
 
 import static java.util.Objects.requireNonNull;
 
+import com.fasterxml.jackson.databind.JsonNode;
 import com.google.common.collect.ImmutableMap;
 import dev.snowmelt.table.Condition;
 import dev.snowmelt.table.Identifier;
@@ -48,26 +49,37 @@ final class SchemaFile {
   /** The entries for the tables of one database. */
   static List<Overlay> read(Fields file, Identifier database) {
     file.allow("databases").require("databases");
-    Map<Identifier, List<Overlay>> tables = new LinkedHashMap<>();
+    List<JsonNode> ours = entriesOf(file, database).stream().map(Fields::json).toList();
+    List<Overlay> overlays = new ArrayList<>();
+    for (Fields entry : file.objects("databases")) {
+      List<Overlay> tables = entry.objects("tables").stream().map(SchemaFile::table).toList();
+      if (ours.contains(entry.json())) {
+        overlays.addAll(tables);
+      }
+    }
+    return overlays;
+  }
+
+  static List<Fields> entriesOf(Fields file, Identifier database) {
+    Map<Identifier, List<Fields>> entries = new LinkedHashMap<>();
     List<Fields> databases = file.objects("databases");
     for (Fields entry : databases) {
       entry.allow("name", "originalName", "tables");
       boolean implied = databases.size() == 1 && !entry.has("originalName");
       String name = implied ? database.text() : originalName(entry);
-      List<Overlay> listed = tables.computeIfAbsent(new Identifier(name), key -> new ArrayList<>());
-      entry.objects("tables").forEach(table -> listed.add(table(table)));
+      entries.computeIfAbsent(new Identifier(name), key -> new ArrayList<>()).add(entry);
     }
-    List<Identifier> ours = Identifier.matching(database.text(), tables.keySet());
-    if (ours.isEmpty() && !tables.isEmpty() && !database.text().isEmpty()) {
+    List<Identifier> ours = Identifier.matching(database.text(), entries.keySet());
+    if (ours.isEmpty() && !entries.isEmpty() && !database.text().isEmpty()) {
       file.problem(
           "databases",
           "lists %s, but the transfer reads %s: correct the originalName."
-              .formatted(StringUtils.abbreviate(tables.keySet().toString(), 200), database));
+              .formatted(StringUtils.abbreviate(entries.keySet().toString(), 200), database));
     }
-    return ours.stream().flatMap(name -> tables.getOrDefault(name, List.of()).stream()).toList();
+    return ours.stream().flatMap(name -> entries.getOrDefault(name, List.of()).stream()).toList();
   }
 
-  private static String originalName(Fields entry) {
+  static String originalName(Fields entry) {
     if (!entry.has("name")) {
       entry.require("originalName");
     }

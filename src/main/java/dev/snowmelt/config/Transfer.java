@@ -35,6 +35,7 @@ public record Transfer(
     NamePatterns tables,
     boolean includeViews,
     TableConfigs tableConfigs,
+    @Nullable String schemaFilePath,
     Supplier<String> salt,
     OnSchemaChange onSchemaChange,
     OnMissingTable onMissingTable,

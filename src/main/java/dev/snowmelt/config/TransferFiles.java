@@ -1,5 +1,7 @@
 package dev.snowmelt.config;
 
+import static java.nio.charset.StandardCharsets.UTF_8;
+
 import com.google.common.base.Suppliers;
 import dev.snowmelt.error.InvalidInputException;
 import dev.snowmelt.table.ColumnName;
@@ -98,6 +100,16 @@ public final class TransferFiles {
         .map(file -> transfer(id, file, problems));
   }
 
+  /** A draft that begins as the transfer's schema file, or as an empty one. */
+  public SchemaFileDraft schemaFile(Transfer transfer) {
+    byte[] bytes =
+        Optional.ofNullable(transfer.schemaFilePath())
+            .map(path -> store.read(path, SchemaFile.MAX_BYTES).orElseThrow())
+            .orElse("{}".getBytes(UTF_8));
+    return new SchemaFileDraft(
+        transfer, Fields.parse("The schema file", bytes, SchemaFile.MAX_BYTES, new ArrayList<>()));
+  }
+
   private Transfer transfer(String id, Fields file, List<String> problems) {
     List<String> allowed = new ArrayList<>(HONOURED);
     allowed.addAll(IGNORED);
@@ -126,6 +138,7 @@ public final class TransferFiles {
                 columns(params, Param.EXCLUDE_COLUMNS),
                 columns(params, Param.HASH_COLUMNS),
                 columns(params, Param.ALLOW_COLUMNS)),
+            params.text(Param.CUSTOM_SCHEMA_FILE_PATH).orElse(null),
             salt,
             params.choice(Param.ON_SCHEMA_CHANGE, Transfer.OnSchemaChange.class).orElseThrow(),
             params.choice(Param.ON_MISSING_TABLE, Transfer.OnMissingTable.class).orElseThrow(),

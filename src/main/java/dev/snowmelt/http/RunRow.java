@@ -47,7 +47,7 @@ record RunRow(RunSummary run, List<RunHistory.FullCopies> fullCopies) {
               run.compared() == null
                   ? "verify of " + tables
                   : Words.of(run.compared()) + " of " + tables + " compared";
-          case FORGET, PLAN, CHECK -> Words.of(run.action()) + " of " + tables;
+          case FORGET, PLAN, CHECK, SUGGEST -> Words.of(run.action()) + " of " + tables;
         };
     return done + (run.failed() == 0 ? "" : ", " + Words.of(run.failed()) + " failed");
   }

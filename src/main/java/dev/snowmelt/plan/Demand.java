@@ -108,7 +108,7 @@ public record Demand(Owed owed, Instant fullCopyAskedAt, boolean endsBackOff) {
               : Owed.NOTHING;
       case VERIFY -> verification(request, state);
       case RESUME -> state.batch() != null ? Owed.SYNC : sync(request, state, currentAt);
-      case RUN, PLAN, CHECK -> sync(request, state, currentAt);
+      case RUN, PLAN, CHECK, SUGGEST -> sync(request, state, currentAt);
     };
   }
 

@@ -114,6 +114,11 @@ public final class Destinations {
     return context.bigQuery().target(locations(table), name(table));
   }
 
+  /** The same, if an ordinary table was listed under its name. */
+  public Optional<Destination.Target> existingTarget(TableId table) {
+    return listed(table).filter(DestinationTable::ordinary).map(found -> target(table));
+  }
+
   /** Whether this run has listed the table's dataset, or is doing so. */
   boolean isListed(TableId table) {
     return listings.started(dataset(table));

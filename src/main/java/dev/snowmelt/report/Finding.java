@@ -1,9 +1,18 @@
 package dev.snowmelt.report;
 
+import static java.util.stream.Collectors.groupingBy;
+import static java.util.stream.Collectors.joining;
+import static java.util.stream.Collectors.toList;
+
+import com.google.common.base.Strings;
+import java.util.Comparator;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Objects;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Something that {@code check} noticed.
+ * Something that {@code check} or {@code suggest} noticed.
  *
  * @param fix the statement, command or setting that mends it
  */
@@ -19,6 +28,31 @@ public record Finding(Level level, String subject, String message, @Nullable Str
     WARNING,
     /** Tried, and found right. */
     OK
+  }
+
+  /**
+   * One finding for each cause, errors first. It names all its subjects, and has their fixes on a
+   * line each.
+   */
+  static List<Finding> grouped(List<Finding> findings) {
+    return findings.stream()
+        .sorted(Comparator.comparing(Finding::level).thenComparing(Finding::subject))
+        .collect(groupingBy(one -> List.of(one.level, one.message), LinkedHashMap::new, toList()))
+        .values()
+        .stream()
+        .map(
+            same ->
+                new Finding(
+                    same.get(0).level,
+                    same.stream().map(Finding::subject).distinct().collect(joining(", ")),
+                    same.get(0).message,
+                    Strings.emptyToNull(
+                        same.stream()
+                            .map(Finding::fix)
+                            .filter(Objects::nonNull)
+                            .distinct()
+                            .collect(joining("\n")))))
+        .toList();
   }
 
   public static Finding error(String subject, String message, @Nullable String fix) {

@@ -1,6 +1,7 @@
 package dev.snowmelt.report;
 
 import com.fasterxml.jackson.annotation.JsonInclude;
+import com.fasterxml.jackson.databind.JsonNode;
 import dev.snowmelt.error.ErrorInfo;
 import io.soabase.recordbuilder.core.RecordBuilder;
 import java.util.Comparator;
@@ -12,7 +13,8 @@ import org.jspecify.annotations.Nullable;
  * What a call did.
  *
  * @param error what stopped the whole call
- * @param findings those of {@code check}
+ * @param findings those of {@code check} or {@code suggest}
+ * @param schemaFile what {@code suggest} proposes
  */
 @RecordBuilder
 public record Report(
@@ -22,7 +24,8 @@ public record Report(
     @Nullable ErrorInfo error,
     List<String> notes,
     @JsonInclude(JsonInclude.Include.ALWAYS) List<TableReport> tables,
-    List<Finding> findings)
+    List<Finding> findings,
+    @Nullable JsonNode schemaFile)
     implements Reply, ReportBuilder.With {
   /** A stored report of up to this many tables lists the unchanged ones too. */
   private static final int FEW_TABLES = 100;
@@ -46,7 +49,8 @@ public record Report(
         error,
         notes,
         tables,
-        findings);
+        Finding.grouped(findings),
+        null);
   }
 
   /** The report of a call that has dealt with no table. */

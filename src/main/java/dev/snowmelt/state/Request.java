@@ -74,7 +74,7 @@ public record Request(
   /** Whether it asks that a table be tried even while it waits after failures. */
   public boolean endsBackOff() {
     return switch (action) {
-      case RUN, PLAN, CHECK -> hasId() || full || !tables.isEmpty();
+      case RUN, PLAN, CHECK, SUGGEST -> hasId() || full || !tables.isEmpty();
       case VERIFY -> repair;
       case RESUME, FORGET -> false;
     };

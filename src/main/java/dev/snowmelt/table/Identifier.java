@@ -1,16 +1,21 @@
 package dev.snowmelt.table;
 
+import static java.util.stream.Collectors.toSet;
+
 import com.fasterxml.jackson.annotation.JsonCreator;
 import com.fasterxml.jackson.annotation.JsonValue;
 import java.text.Normalizer;
 import java.util.Collection;
 import java.util.List;
 import java.util.Locale;
+import java.util.Set;
 import java.util.regex.Pattern;
 import org.apache.commons.lang3.StringUtils;
 
 /** A Snowflake name, spelled exactly as Snowflake stores it. */
 public record Identifier(@JsonValue String text) implements Comparable<Identifier> {
+  private static final Pattern NAME = Pattern.compile("(\"[^\"]*\")+|[\\w$]+");
+
   private static final Pattern UNQUOTED = Pattern.compile("[A-Za-z_][A-Za-z0-9_$]*");
 
   @JsonCreator(mode = JsonCreator.Mode.DELEGATING)
@@ -47,6 +52,11 @@ public record Identifier(@JsonValue String text) implements Comparable<Identifie
   public static String fold(String name) {
     return ColumnName.fold(
         StringUtils.replaceChars(Normalizer.normalize(name, Normalizer.Form.NFC), " -_", ""));
+  }
+
+  /** The names in an expression, those of functions too. */
+  public static Set<Identifier> allIn(String expression) {
+    return NAME.matcher(expression).results().map(name -> parse(name.group())).collect(toSet());
   }
 
   public String folded() {

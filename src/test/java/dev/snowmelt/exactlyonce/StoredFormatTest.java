@@ -289,7 +289,8 @@ class StoredFormatTest extends Scenario {
             outcome.error(),
             List.of(),
             List.of(),
-            List.of());
+            List.of(),
+            null);
 
     stateStore.saveTransfer(
         rewritten,

@@ -19,7 +19,6 @@ import dev.snowmelt.state.BatchLocations;
 import dev.snowmelt.state.TransferState;
 import java.time.Instant;
 import java.util.ArrayList;
-import java.util.Comparator;
 import java.util.List;
 import java.util.Optional;
 import java.util.concurrent.CopyOnWriteArrayList;
@@ -52,12 +51,7 @@ public final class Check implements Action {
   }
 
   private Report report(@Nullable ErrorInfo error) {
-    List<Finding> sorted =
-        findings.stream()
-            .distinct()
-            .sorted(Comparator.comparing(Finding::level).thenComparing(Finding::subject))
-            .toList();
-    return Report.ended(transfer.id(), context.runId(), error, List.of(), List.of(), sorted);
+    return Report.ended(transfer.id(), context.runId(), error, List.of(), List.of(), findings);
   }
 
   private void all() {
@@ -130,7 +124,7 @@ public final class Check implements Action {
         survey.selected(),
         table -> gather(table.text(), () -> tables.findings(states.of(table))));
     tables.waivers().forEach(line -> findings.add(Finding.warning("protection", line, null)));
-    gather("cost", tables::costs);
+    gather("cost", () -> CostEstimate.findings(transfer, survey.rates(), tables.costs()));
     SurveyNotes.unusedRules(transfer, survey, states)
         .forEach(note -> findings.add(Finding.warning("configuration", note, null)));
     if (ready.isPresent()) {

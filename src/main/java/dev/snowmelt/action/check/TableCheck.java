@@ -15,7 +15,6 @@ import dev.snowmelt.plan.Survey;
 import dev.snowmelt.plan.SurveyNotes;
 import dev.snowmelt.report.Finding;
 import dev.snowmelt.spi.Destination;
-import dev.snowmelt.spi.DestinationTable;
 import dev.snowmelt.state.Stamped;
 import dev.snowmelt.state.SyncedTable;
 import dev.snowmelt.state.TableState;
@@ -41,7 +40,7 @@ final class TableCheck {
   private final Planner planner;
   private final Preflight preflight;
   private final Duration gap;
-  private final CostEstimate costs;
+  private final Queue<TableCost> costs = new ConcurrentLinkedQueue<>();
   private final boolean ready;
   private final Queue<Decision> decisions = new ConcurrentLinkedQueue<>();
   private final Map<TableId, Layout> layouts = new ConcurrentSkipListMap<>();
@@ -56,12 +55,11 @@ final class TableCheck {
     planner = new Planner(context, survey, states, Demands.ofNewRun(context, survey));
     preflight = new Preflight(context, survey);
     gap = transfer.schedule().cadence().longestGap();
-    costs = new CostEstimate(transfer);
   }
 
   /** The estimated bills of the tables that were checked and not refused. */
-  List<Finding> costs() {
-    return costs.findings();
+  List<TableCost> costs() {
+    return List.copyOf(costs);
   }
 
   /** What to paste so that the tables that look like protected ones are copied as they are. */
@@ -109,17 +107,12 @@ final class TableCheck {
                     .anyMatch(column -> !survey.config(table).excluded().mentions(column)))
         .map(Stamped::advice)
         .ifPresent(warn);
-    Optional<Destination.Target> target =
-        survey
-            .destinations()
-            .listed(table)
-            .filter(DestinationTable::ordinary)
-            .map(listed -> survey.destinations().target(table));
+    Optional<Destination.Target> target = survey.destinations().existingTarget(table);
     target.ifPresent(existing -> found.addAll(existing.check()));
     Optional.ofNullable(layouts.get(table))
-        .ifPresent(layout -> costs.add(survey.listed(table).orElseThrow(), layout, target));
+        .ifPresent(layout -> costs.add(TableCost.of(transfer, survey, state, layout, target)));
     clearValues(state).ifPresent(warn);
-    if (transfer.tableConfigs().defaults().incremental()) {
+    if (transfer.tableConfigs().defaults().incremental() && !TableCost.rebuilt(state, survey)) {
       found.addAll(tracking(survey.table(table).orElseThrow()));
     }
     ignoredKey(table).ifPresent(found::add);

@@ -50,7 +50,7 @@ record RunReport(CallContext context, Progress progress) {
     return switch (request.action()) {
       case FORGET -> Demand.Stage.FORGET;
       case VERIFY -> Demand.Stage.VERIFY;
-      case RUN, RESUME, PLAN, CHECK -> Demand.Stage.SYNC;
+      case RUN, RESUME, PLAN, CHECK, SUGGEST -> Demand.Stage.SYNC;
     };
   }
 

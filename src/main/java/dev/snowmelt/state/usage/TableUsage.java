@@ -57,6 +57,6 @@ public record TableUsage(
         run,
         inRun(run).plus(used),
         !recurs ? now : old ? recurringSince.plus(span.dividedBy(2)) : recurringSince,
-        !recurs ? Usage.NONE : (old ? recurring.halved() : recurring).plus(used));
+        !recurs ? Usage.NONE : (old ? recurring.times(0.5) : recurring).plus(used));
   }
 }

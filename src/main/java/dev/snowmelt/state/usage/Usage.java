@@ -41,8 +41,8 @@ public record Usage(
     return combine(other, Math::max);
   }
 
-  Usage halved() {
-    return combine(NONE, (figure, zero) -> figure / 2);
+  public Usage times(double factor) {
+    return combine(NONE, (figure, zero) -> Math.round(figure * factor));
   }
 
   private Usage combine(Usage other, LongBinaryOperator by) {
