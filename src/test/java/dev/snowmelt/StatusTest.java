@@ -445,7 +445,15 @@ class StatusTest extends Scenario {
           new StateStore.FinishedRun(
               run,
               new Report(
-                  id, run.runId(), run.state(), null, List.of(), List.of(), List.of(), null)));
+                  id,
+                  run.runId(),
+                  run.state(),
+                  null,
+                  List.of(),
+                  List.of(),
+                  List.of(),
+                  null,
+                  null)));
     }
     for (List<StateStore.Attachment> part : Lists.partition(runs, 400)) {
       StateStore.StoredTransfer stored = store.transfer(id);

@@ -27,9 +27,9 @@ record DeploymentFile(Properties values) {
     return new DeploymentFile(values);
   }
 
-  /** The one in this folder, or else in its folder of transfers. */
-  static DeploymentFile near(Path folder) {
-    return in(Files.exists(folder.resolve(NAME)) ? folder : folder.resolve(USUAL_FOLDER));
+  /** This folder if it has the file, or else its folder of transfers. */
+  static Path folderNear(Path folder) {
+    return Files.exists(folder.resolve(NAME)) ? folder : folder.resolve(USUAL_FOLDER);
   }
 
   Optional<String> get(String key) {

@@ -1,7 +1,9 @@
 package dev.snowmelt.cli;
 
 import com.fasterxml.jackson.core.JsonProcessingException;
+import com.fasterxml.jackson.databind.DeserializationFeature;
 import com.fasterxml.jackson.databind.ObjectMapper;
+import com.fasterxml.jackson.databind.cfg.JsonNodeFeature;
 import com.google.auth.oauth2.IdTokenCredentials;
 import com.google.auth.oauth2.IdTokenProvider;
 import com.google.common.base.CharMatcher;
@@ -28,7 +30,11 @@ import org.jspecify.annotations.Nullable;
  */
 record RemoteEndpoint(String base, @Nullable IdTokenCredentials identity, HttpClient client)
     implements Endpoint {
-  private static final ObjectMapper JSON = new ObjectMapper();
+  /** Keeps every digit, since a schema file's numbers are written back. */
+  private static final ObjectMapper JSON =
+      new ObjectMapper()
+          .enable(DeserializationFeature.USE_BIG_DECIMAL_FOR_FLOATS)
+          .configure(JsonNodeFeature.STRIP_TRAILING_BIGDECIMAL_ZEROES, false);
 
   /** Added to a call's own time, for an instance to start. */
   private static final Duration MARGIN = Duration.ofMinutes(3);

@@ -224,7 +224,11 @@ final class ReportText {
       lines.addAll(byFix.get(fix));
       if (fix.isTextual()) {
         // Not indented, so that what is pasted is exactly the fix.
-        lines.add("\n" + Advice.of(fix.asText()).plain() + "\n");
+        lines.add(
+            fix.asText()
+                .lines()
+                .map(line -> Advice.of(line).plain())
+                .collect(joining("\n", "\n", "\n")));
       }
     }
     return lines;

@@ -87,6 +87,7 @@ public final class SnowmeltCommand {
   static int execute(Host host, String... arguments) {
     return new CommandLine(new SnowmeltCommand(host))
         .addSubcommand(new InitCommand(host))
+        .addSubcommand(new SuggestCommand(host))
         .addSubcommand(new DeploymentCommand(host.in(), host.out()))
         .setExpandAtFiles(false)
         .setOut(host.out())

@@ -4,6 +4,7 @@ import dev.snowmelt.app.Settings;
 import dev.snowmelt.app.Wiring;
 import dev.snowmelt.error.InvalidInputException;
 import java.net.URI;
+import java.nio.file.Path;
 import java.util.HashMap;
 import java.util.Map;
 import java.util.Optional;
@@ -50,6 +51,14 @@ final class Target {
     }
   }
 
+  /** Where the transfer files are on this machine. */
+  Path folder(Host host) {
+    String named = transfers != null ? transfers : host.environment().get("SNOWMELT_TRANSFERS");
+    return named != null
+        ? host.directory().resolve(named)
+        : DeploymentFile.folderNear(host.directory());
+  }
+
   Endpoint open(Host host) {
     Map<String, String> given = new HashMap<>();
     Optional.ofNullable(transfers).ifPresent(value -> given.put("SNOWMELT_TRANSFERS", value));
@@ -65,9 +74,8 @@ final class Target {
     }
     Map<String, String> environment = new HashMap<>(host.environment());
     environment.putAll(given);
-    String folder = environment.get("SNOWMELT_TRANSFERS");
-    if (folder == null) {
-      return DeploymentFile.near(host.directory())
+    if (!environment.containsKey("SNOWMELT_TRANSFERS")) {
+      return DeploymentFile.in(folder(host))
           .get("url")
           .filter(address -> given.isEmpty())
           .map(address -> RemoteEndpoint.at(URI.create(address), host.credentials()))
@@ -77,7 +85,7 @@ final class Target {
                       "Run deploy/deploy here first. Or give --url to call a deployed function, or --transfers FOLDER to work in this process."));
     }
     // As the deployment does, so that it goes on from a trial's state.
-    DeploymentFile deployed = DeploymentFile.in(host.directory().resolve(folder));
+    DeploymentFile deployed = DeploymentFile.in(folder(host));
     deployed.get("project").ifPresent(id -> environment.putIfAbsent("GOOGLE_CLOUD_PROJECT", id));
     environment.putIfAbsent("SNOWMELT_FIRESTORE_DATABASE", deployed.get("name").orElse("snowmelt"));
     return new LocalEndpoint(

@@ -1,6 +1,7 @@
 package dev.snowmelt.config;
 
 import com.fasterxml.jackson.databind.JsonNode;
+import dev.snowmelt.table.Digest;
 import dev.snowmelt.table.Identifier;
 import dev.snowmelt.table.Partitioning;
 import dev.snowmelt.table.mapping.Overlay;
@@ -15,11 +16,23 @@ import org.jspecify.annotations.Nullable;
 public final class SchemaFileDraft {
   private final Transfer transfer;
   private final Fields file;
+  private final String basedOn;
 
   SchemaFileDraft(Transfer transfer, Fields file) {
     this.transfer = transfer;
     this.file = file;
     file.list("databases");
+    basedOn = digest(file.json());
+  }
+
+  /** The same for two files that differ only in layout. */
+  public static String digest(JsonNode content) {
+    return Digest.of(content.toString(), 32);
+  }
+
+  /** The digest of the file before anything was added. */
+  public String basedOn() {
+    return basedOn;
   }
 
   public JsonNode json() {

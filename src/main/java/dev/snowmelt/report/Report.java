@@ -15,6 +15,7 @@ import org.jspecify.annotations.Nullable;
  * @param error what stopped the whole call
  * @param findings those of {@code check} or {@code suggest}
  * @param schemaFile what {@code suggest} proposes
+ * @param basedOn the digest of the schema file to which it added the proposals
  */
 @RecordBuilder
 public record Report(
@@ -25,7 +26,8 @@ public record Report(
     List<String> notes,
     @JsonInclude(JsonInclude.Include.ALWAYS) List<TableReport> tables,
     List<Finding> findings,
-    @Nullable JsonNode schemaFile)
+    @Nullable JsonNode schemaFile,
+    @Nullable String basedOn)
     implements Reply, ReportBuilder.With {
   /** A stored report of up to this many tables lists the unchanged ones too. */
   private static final int FEW_TABLES = 100;
@@ -50,6 +52,7 @@ public record Report(
         notes,
         tables,
         Finding.grouped(findings),
+        null,
         null);
   }
 

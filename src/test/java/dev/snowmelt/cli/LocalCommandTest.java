@@ -51,6 +51,7 @@ class LocalCommandTest extends Scenario {
           .asString()
           .contains("\"userByEmail\":\"someone@example.com\"");
 
+      assertThat(terminal.run("suggest", id, "--write").out()).contains("nothing to add");
       assertThat(terminal.run("check", id).out()).containsPattern("(?m)^OK ");
       assertThat(terminal.run("verify", id).out()).containsPattern("MiB +EQUAL");
       assertThat(terminal.run("cost", id).out())
@@ -86,6 +87,7 @@ class LocalCommandTest extends Scenario {
             "runs",
             "resume",
             "cost",
+            "suggest",
             "validate")) {
       assertThat(new Terminal().run("help", command).out())
           .contains("Examples:\n  snowmelt " + command);

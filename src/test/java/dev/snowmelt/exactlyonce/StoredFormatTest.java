@@ -290,6 +290,7 @@ class StoredFormatTest extends Scenario {
             List.of(),
             List.of(),
             List.of(),
+            null,
             null);
 
     stateStore.saveTransfer(

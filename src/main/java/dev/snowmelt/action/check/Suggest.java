@@ -76,7 +76,8 @@ public record Suggest(CallContext context, SchemaFileDraft draft) implements Act
           .ifPresent(findings::add);
     }
     return Report.ended(transfer.id(), context.runId(), null, List.of(), List.of(), findings)
-        .withSchemaFile(draft.json());
+        .withSchemaFile(draft.json())
+        .withBasedOn(draft.basedOn());
   }
 
   @Override

@@ -13,7 +13,7 @@ import org.junit.jupiter.params.provider.CsvSource;
 import org.junit.jupiter.params.provider.ValueSource;
 
 /** Requests in messages, as commands. */
-class AdviceTest {
+class PastedCommandTest {
   @ParameterizedTest
   @ValueSource(
       strings = {
