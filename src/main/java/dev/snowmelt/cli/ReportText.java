@@ -223,15 +223,25 @@ final class ReportText {
     for (JsonNode fix : byFix.keySet()) {
       lines.addAll(byFix.get(fix));
       if (fix.isTextual()) {
-        // Not indented, so that what is pasted is exactly the fix.
-        lines.add(
-            fix.asText()
-                .lines()
-                .map(line -> Advice.of(line).plain())
-                .collect(joining("\n", "\n", "\n")));
+        lines.add(block(fix.asText()));
       }
     }
     return lines;
+  }
+
+  /**
+   * Not indented, so that what is pasted is exactly the fix. Commands that share a sentence stand
+   * under it.
+   */
+  private static String block(String fix) {
+    var block = new StringBuilder();
+    String previous = "";
+    for (Advice line : fix.lines().map(Advice::of).toList()) {
+      boolean repeated = !line.commands().isEmpty() && line.text().equals(previous);
+      block.append(repeated ? new Advice("", line.commands()).plain() : "\n" + line.plain());
+      previous = line.text();
+    }
+    return block + "\n";
   }
 
   private static Stream<String> texts(JsonNode item, String... lists) {

@@ -2,6 +2,7 @@ package dev.snowmelt.cli;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
+import com.fasterxml.jackson.databind.JsonNode;
 import com.google.auth.oauth2.GoogleCredentials;
 import dev.snowmelt.cli.CallOptions.Waiting;
 import dev.snowmelt.cli.deploy.DeploymentCommand;
@@ -18,6 +19,7 @@ import java.nio.file.Path;
 import java.time.Instant;
 import java.util.List;
 import java.util.Map;
+import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine;
 import picocli.CommandLine.Command;
@@ -190,10 +192,8 @@ public final class SnowmeltCommand {
       @Mixin Target target,
       @Mixin Output output)
       throws InterruptedException {
-    return transfer == null
-        ? output.print(host, CostText::transfers, () -> target.ask(host, at -> at.status(null)))
-        : output.print(
-            host, CostText::transfer, () -> target.ask(host, at -> at.status(id(transfer))));
+    return printStatus(
+        transfer, target, output, transfer == null ? CostText::transfers : CostText::transfer);
   }
 
   @Command(
@@ -205,10 +205,20 @@ public final class SnowmeltCommand {
       @Mixin Target target,
       @Mixin Output output)
       throws InterruptedException {
-    return transfer == null
-        ? output.print(host, ReportText::transfers, () -> target.ask(host, at -> at.status(null)))
-        : output.print(
-            host, ReportText::report, () -> target.ask(host, at -> at.status(id(transfer))));
+    return printStatus(
+        transfer, target, output, transfer == null ? ReportText::transfers : ReportText::report);
+  }
+
+  private int printStatus(
+      @Nullable String transfer,
+      Target target,
+      Output output,
+      Function<JsonNode, List<String>> layout)
+      throws InterruptedException {
+    return output.print(
+        host,
+        layout,
+        () -> target.ask(host, at -> at.status(transfer == null ? null : id(transfer))));
   }
 
   @Command(

@@ -167,6 +167,18 @@ class RemoteCommandTest {
   }
 
   @Test
+  void commandsThatShareASentenceStandUnderIt() throws IOException {
+    String line = "Then send {\\'transfer\\': \\'s\\', \\'tables\\': [\\'%s\\']}";
+    try (var server =
+        new ScriptedServer(
+            "200 {'transfer': 's', 'findings': [{'fix': '%s\\n%s'}]}"
+                .formatted(line.formatted("A"), line.formatted("B")))) {
+      assertThat(terminal.run("check", "s", "--url", server.url()).out())
+          .contains("\nThen use:\n  snowmelt run s --tables A\n  snowmelt run s --tables B\n");
+    }
+  }
+
+  @Test
   void aHiddenBillIsNeverZeroAndADeadRunSaysSo() throws IOException {
     try (var server =
         new ScriptedServer(
