@@ -181,7 +181,7 @@ class SetUpTest extends Scenario {
 
     Answer answer = run("action", "check");
 
-    assertThat(findings(answer, "OK")).hasSize(14).anyMatch(finding -> finding.contains("CHANGES"));
+    assertThat(findings(answer, "OK")).hasSize(15).anyMatch(finding -> finding.contains("CHANGES"));
     assertThat(answer.findings("OK")).contains("STORAGE_GCP_SERVICE_ACCOUNT: snowflake@sandbox.");
     assertThat(findings(answer, "WARNING"))
         .singleElement()

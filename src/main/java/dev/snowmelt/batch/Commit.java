@@ -19,6 +19,7 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
 import java.util.Set;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /** Ends an applied batch: one write moves the watermark and removes the batch. */
@@ -118,8 +119,17 @@ record Commit(ActiveBatch active, Apply.Applied applied) {
     boolean takenOver =
         before.filter(synced -> synced.created() == applied.step().created()).isEmpty();
     if (takenOver && applied.step().rowsBefore() > 0) {
-      // Its rows are in the snapshot; with none, they stayed as the earlier versions of a history.
-      kept = kept.writtenUnder(null, List.of(snapshot.orElse(today.destination())), today);
+      // Its rows are in the snapshot, and a mode that marks old rows may also have kept them.
+      boolean stayed =
+          snapshot.isEmpty()
+              || (today.writeMode().mergesFullCopies() && applied.step().rebuilt() == null);
+      kept =
+          kept.writtenUnder(
+              null,
+              Stream.concat(
+                      snapshot.stream(), Stream.of(today.destination()).filter(name -> stayed))
+                  .toList(),
+              today);
     }
     return kept.plusListed(listedSnapshots, today);
   }

@@ -19,7 +19,6 @@ import dev.snowmelt.table.Digest;
 import dev.snowmelt.table.FullCopyReason;
 import dev.snowmelt.table.Layout;
 import dev.snowmelt.table.TableName;
-import dev.snowmelt.table.WriteMode;
 import java.time.ZoneOffset;
 import java.time.format.DateTimeFormatter;
 import java.util.Locale;
@@ -118,12 +117,12 @@ record Preparation(ActiveBatch active) {
       return false;
     }
     boolean ours = target.table().map(DestinationTable::owner).equals(Optional.of(batch.owner()));
-    Set<String> versions = Set.of(WriteMode.VALID_FROM.text(), WriteMode.VALID_TO.text());
-    // A batch that failed may have given these columns to a table that is in another mode.
-    if (batch.layout().writeMode().mergesFullCopies()
-        && synced.map(stored -> stored.layout().writeMode().mergesFullCopies()).orElse(true)
-        && ours
-        && target.columnTypes().keySet().containsAll(versions)) {
+    // A batch that failed may have given the mark columns to a table that is in another mode.
+    if (ours
+        && batch.layout().continuesMarks(target.columnTypes().keySet())
+        && synced
+            .map(stored -> stored.layout().writeMode() == batch.layout().writeMode())
+            .orElse(true)) {
       return false;
     }
     return synced

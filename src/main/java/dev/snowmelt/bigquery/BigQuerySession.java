@@ -147,7 +147,7 @@ record BigQuerySession(Api api, Transfer transfer, String runId, Deadline deadli
             .orElseThrow(() -> new RestartBatchException(layout.destination() + " was dropped."));
     String id = Owner.prefix(transfer.id()) + "verify_" + UUID.randomUUID();
     Jobs jobs = jobs(locations);
-    jobs.insert(id, jobs.query(ChecksumQuery.sql(SqlTable.of(table), layout.writeMode(), columns)));
+    jobs.insert(id, jobs.query(ChecksumQuery.sql(SqlTable.of(table), layout, columns)));
     return id;
   }
 

@@ -62,7 +62,7 @@ final class PrimaryKeys {
       return true;
     }
     WriteMode mode = layout.writeMode();
-    if (mode.mergesFullCopies()) {
+    if (mode == WriteMode.HISTORY) {
       return declared.stream().noneMatch(WriteMode.VALID_FROM.text()::equalsIgnoreCase);
     }
     // A user vouches only for rows like those over which the key was declared.

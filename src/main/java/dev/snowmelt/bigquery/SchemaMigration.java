@@ -19,7 +19,6 @@ import dev.snowmelt.table.FullCopyReason;
 import dev.snowmelt.table.Identifier;
 import dev.snowmelt.table.Layout;
 import dev.snowmelt.table.TargetType;
-import dev.snowmelt.table.WriteMode;
 import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.HashSet;
@@ -210,11 +209,12 @@ public final class SchemaMigration {
         layout.destination(), tagged, bare);
   }
 
-  /** Whether the table holds versions that the layout goes on with. It is then never rebuilt. */
+  /**
+   * Whether the table holds versions or marked rows that the layout goes on with. It is then never
+   * rebuilt.
+   */
   boolean keepsVersions() {
-    return layout.writeMode().mergesFullCopies()
-        && named(WriteMode.VALID_FROM).isPresent()
-        && named(WriteMode.VALID_TO).isPresent();
+    return layout.continuesMarks(live.keySet());
   }
 
   /** Earlier versions stay in their columns, so those can only be widened. */
@@ -250,7 +250,7 @@ public final class SchemaMigration {
 
   static TransferException cannotRetype(Layout layout, List<Column> columns) {
     return ErrorCode.DESTINATION_INCOMPATIBLE.exception(
-        "%s keeps earlier versions, and BigQuery cannot change the type of their columns to %s. In the schema file, give each such column another \"name\","
+        "%s keeps old rows, and BigQuery cannot change the type of their columns to %s. In the schema file, give each such column another \"name\","
             + " so that it starts a new column beside the old one; or its old \"type\".",
         layout.destination(), Lists.transform(columns, Column::definition));
   }

@@ -33,7 +33,7 @@ public enum Param {
   INGESTION_TYPE(Use.OPTIONAL, "Another spelling of `ingestion_mode`."),
   WRITE_MODE(
       Use.OPTIONAL,
-      "`APPEND`, `UPSERT`, `MIRROR` or `HISTORY`. By default `UPSERT` for tables whose key the schema file"
+      "`APPEND`, `UPSERT`, `MIRROR`, `SOFT_DELETE` or `HISTORY`. By default `UPSERT` for tables whose key the schema file"
           + " marks, and `APPEND` for the others."),
   ON_SCHEMA_CHANGE("FAIL", "`FAIL` stops a table whose columns changed; `EVOLVE` follows them."),
   ON_MISSING_TABLE(
@@ -55,6 +55,8 @@ public enum Param {
   HASH_SALT_FILE(
       Use.OPTIONAL,
       "The path of a mounted secret that holds the salt. Required with `hash_columns`."),
+  DELETED_COLUMN(
+      "_deleted", "The name of the `BOOL` column by which `SOFT_DELETE` marks deleted rows."),
   SYNCED_AT_COLUMN(
       Use.OPTIONAL,
       "The name of a last column, for the watermark of the batch that last wrote the row."),

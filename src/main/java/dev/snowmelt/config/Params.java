@@ -32,7 +32,7 @@ record Params(Fields fields) {
   }
 
   Optional<String> text(Param param) {
-    return fields.text(param.key());
+    return fields.text(param.key()).or(() -> fallback(param));
   }
 
   Optional<String> text(Param param, Pattern form, String expected) {

@@ -189,16 +189,16 @@ public final class TransferFiles {
         params.choice(Param.TYPE_MAPPING, TypeMapping.class).orElseThrow(),
         params.flag(Param.CONVERT_NUMBER_TO_INT64),
         params.choice(Param.NAMING, Naming.class).orElseThrow(),
-        syncedAt(params),
+        addedColumn(params, Param.DELETED_COLUMN),
+        addedColumn(params, Param.SYNCED_AT_COLUMN),
         () -> Digest.of("salt\0" + salt.get(), 8));
   }
 
-  private static @Nullable ColumnName syncedAt(Params params) {
-    Optional<String> name = params.text(Param.SYNCED_AT_COLUMN);
+  private static @Nullable ColumnName addedColumn(Params params, Param param) {
+    Optional<String> name = params.text(param);
     if (name.isPresent() && !ColumnName.allowed(name.get())) {
       params.problem(
-          Param.SYNCED_AT_COLUMN,
-          "must be a name that BigQuery allows for a column, such as _synced_at.");
+          param, "must be a name that BigQuery allows for a column, such as _synced_at.");
     }
     return name.filter(ColumnName::allowed).map(ColumnName::new).orElse(null);
   }

@@ -103,6 +103,7 @@ final class Words {
       case UPSERT -> "applies inserts, updates and deletes, by key";
       case MIRROR -> "keeps an exact copy, with or without a key";
       case HISTORY -> "keeps every version of each row";
+      case SOFT_DELETE -> "applies inserts and updates by key, and marks deleted rows";
       case REPLACE -> "replaces the rows of each table that has changed";
     };
   }

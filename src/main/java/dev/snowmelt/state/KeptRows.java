@@ -13,7 +13,8 @@ import org.jspecify.annotations.Nullable;
  *
  * @param snapshots those that Snowmelt took and the user has not deleted, oldest first
  * @param laterRules protections that were added after rows were kept, one phrase each
- * @param unprotected the snapshots, and the table itself if it has versions, that predate those
+ * @param unprotected the snapshots, and the table itself if it has versions or marked rows, that
+ *     predate those
  */
 public record KeptRows(
     List<TableName> snapshots, List<String> laterRules, List<TableName> unprotected) {
@@ -80,7 +81,8 @@ public record KeptRows(
   public KeptRows after(Layout earlier, Layout today) {
     boolean renamed = !earlier.destination().equals(today.destination());
     boolean rowsStay =
-        renamed || (earlier.writeMode().mergesFullCopies() && today.writeMode().mergesFullCopies());
+        renamed
+            || (today.writeMode().mergesFullCopies() && today.writeMode() == earlier.writeMode());
     return rowsStay
         ? writtenUnder(earlier, concat(snapshots, List.of(earlier.destination())), today)
         : existing(name -> !name.equals(today.destination()))
@@ -90,7 +92,7 @@ public record KeptRows(
   /** What a user must do for the added protections to hold everywhere. */
   public Optional<String> warning() {
     return Optional.of(
-            "Rows from before %s may still be in %s, with their clear values. Drop those snapshots or tables; in a HISTORY table, delete or update the earlier versions."
+            "Rows from before %s may still be in %s, with their clear values. Drop those snapshots or tables; in a HISTORY or SOFT_DELETE table, delete or update the earlier versions or the marked rows."
                 .formatted(String.join(", ", laterRules), unprotected))
         .filter(text -> !unprotected.isEmpty());
   }

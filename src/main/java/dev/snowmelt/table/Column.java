@@ -19,8 +19,21 @@ public record Column(
 
   /** A column that Snowmelt adds to hold watermarks. */
   static Column ofWatermarks(ColumnName name) {
-    var source = new SourceColumn(new Identifier("(" + name + ")"), WATERMARK, true, false, null);
-    return new Column(source, name, TargetType.TIMESTAMP, false, null);
+    return added(name, WATERMARK, TargetType.TIMESTAMP);
+  }
+
+  /** A column that Snowmelt adds to mark deleted rows. */
+  static Column ofMarks(ColumnName name) {
+    return added(name, new SourceType(SourceType.Kind.BOOLEAN, "BOOLEAN", 0, 0), TargetType.BOOL);
+  }
+
+  private static Column added(ColumnName name, SourceType from, TargetType type) {
+    return new Column(
+        new SourceColumn(new Identifier("(" + name + ")"), from, true, false, null),
+        name,
+        type,
+        false,
+        null);
   }
 
   public boolean hashed() {

@@ -1,5 +1,6 @@
 package dev.snowmelt.table;
 
+import static java.util.Objects.requireNonNull;
 import static java.util.stream.Collectors.toSet;
 
 import java.util.ArrayList;
@@ -17,6 +18,7 @@ import org.jspecify.annotations.Nullable;
  *
  * @param key empty if the mode uses none, or the table has none
  * @param clustering what the schema file asks for; a table with a key otherwise clusters on that
+ * @param deleted the column that marks deleted rows; null unless the mode is SOFT_DELETE
  * @param syncedAt the column that holds the watermark of the batch that wrote the row
  * @param excluded source columns that never leave Snowflake
  * @param excludedAt the position of each of those among the source's columns. Empty unless the
@@ -31,6 +33,7 @@ public record Layout(
     Projection projection,
     List<ColumnName> clustering,
     @Nullable Partitioning partitioning,
+    @Nullable ColumnName deleted,
     @Nullable ColumnName syncedAt,
     List<SourceColumn> excluded,
     List<Integer> excludedAt,
@@ -41,16 +44,34 @@ public record Layout(
     return projection.columns();
   }
 
-  /** The columns that Snowmelt adds, which hold watermarks. */
-  public List<Column> watermarkColumns() {
-    List<ColumnName> names = new ArrayList<>(writeMode.markColumns());
-    Optional.ofNullable(syncedAt).ifPresent(names::add);
-    return names.stream().map(Column::ofWatermarks).toList();
+  /** The columns that tell old rows from current ones. */
+  public List<Column> markColumns() {
+    return switch (writeMode) {
+      case HISTORY ->
+          List.of(
+              Column.ofWatermarks(WriteMode.VALID_FROM), Column.ofWatermarks(WriteMode.VALID_TO));
+      case SOFT_DELETE -> List.of(Column.ofMarks(requireNonNull(deleted)));
+      case APPEND, UPSERT, MIRROR, REPLACE -> List.of();
+    };
+  }
+
+  /** Whether a table that has these columns holds old rows which this layout goes on with. */
+  public boolean continuesMarks(Set<String> foldedNames) {
+    return writeMode.mergesFullCopies()
+        && markColumns().stream()
+            .allMatch(column -> foldedNames.contains(ColumnName.fold(column.name().text())));
+  }
+
+  /** The columns that Snowmelt adds. */
+  public List<Column> addedColumns() {
+    return Stream.concat(
+            markColumns().stream(), Stream.ofNullable(syncedAt).map(Column::ofWatermarks))
+        .toList();
   }
 
   /** All of the destination's columns, in order. */
   public List<Column> destinationColumns() {
-    return Stream.concat(columns().stream(), watermarkColumns().stream()).toList();
+    return Stream.concat(columns().stream(), addedColumns().stream()).toList();
   }
 
   public Optional<Column> column(Identifier source) {
@@ -169,7 +190,7 @@ public record Layout(
     return !destination.equals(earlier.destination)
         || writeMode != earlier.writeMode
         || (keyRemains && !uniqueKey().equals(earlierKey))
-        || !Objects.equals(syncedAt, earlier.syncedAt)
+        || !addedColumns().equals(earlier.addedColumns())
         || !Set.copyOf(projection.filter()).equals(Set.copyOf(earlier.projection.filter()))
         || earlier.columns().stream().anyMatch(column -> excludes(column.source().name()))
         || columns().stream().anyMatch(column -> earlier.excludes(column.source().name()))

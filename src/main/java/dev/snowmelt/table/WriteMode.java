@@ -17,6 +17,8 @@ public enum WriteMode {
   MIRROR(KeyUse.OPTIONAL, OldRows.REMOVED),
   /** Every version of each key's row, with the watermarks between which it was current. */
   HISTORY(KeyUse.REQUIRED, OldRows.MARKED),
+  /** An upsert in which a deleted row stays, with its last values and a mark. */
+  SOFT_DELETE(KeyUse.REQUIRED, OldRows.MARKED),
   /**
    * Every batch is a full copy. No setting names it: it is what {@code ingestion_mode} FULL does.
    */
@@ -65,7 +67,7 @@ public enum WriteMode {
   /** Whether it can apply the changes since a watermark. */
   public boolean incremental() {
     return switch (this) {
-      case APPEND, UPSERT, MIRROR, HISTORY -> true;
+      case APPEND, UPSERT, MIRROR, HISTORY, SOFT_DELETE -> true;
       case REPLACE -> false;
     };
   }
@@ -84,15 +86,8 @@ public enum WriteMode {
   public boolean oneRowPerKey() {
     return switch (this) {
       case UPSERT -> true;
-      case APPEND, MIRROR, HISTORY, REPLACE -> false;
-    };
-  }
-
-  /** The columns that it adds, to tell old rows from current ones. */
-  public List<ColumnName> markColumns() {
-    return switch (this) {
-      case HISTORY -> List.of(VALID_FROM, VALID_TO);
-      case APPEND, UPSERT, MIRROR, REPLACE -> List.of();
+      // Rows that were marked under an earlier key may share today's.
+      case APPEND, MIRROR, HISTORY, SOFT_DELETE, REPLACE -> false;
     };
   }
 

@@ -10,6 +10,7 @@ import static org.assertj.core.api.Assertions.catchThrowableOfType;
 import com.fasterxml.jackson.databind.node.ObjectNode;
 import dev.snowmelt.error.InvalidInputException;
 import dev.snowmelt.sandbox.core.Json;
+import dev.snowmelt.table.ColumnName;
 import dev.snowmelt.table.Identifier;
 import dev.snowmelt.table.Partitioning;
 import dev.snowmelt.table.TableId;
@@ -71,7 +72,14 @@ class TransferFilesTest {
     assertThat(defaults)
         .isEqualTo(
             new TableConfig.Defaults(
-                true, null, TypeMapping.DTS, true, Naming.SOURCE, null, defaults.saltDigest()));
+                true,
+                null,
+                TypeMapping.DTS,
+                true,
+                Naming.SOURCE,
+                new ColumnName("_deleted"),
+                null,
+                defaults.saltDigest()));
     assertThat(transfer.schedule().cadence().expression()).isEqualTo("30 4 * * *");
     assertThat(transfer.topic()).isEqualTo("projects/my-project/topics/transfers");
     assertThat(transfer.toString()).doesNotContain("hunter2");

@@ -34,6 +34,7 @@ final class DestinationChecker {
   private final String table;
   private final SourceModel model;
   private final VersionChecker versions;
+  private final MarkChecker marks;
   private final TableEvents events;
   private final Set<Instant> exactEnds = new HashSet<>();
   private final Set<Instant> inexactEnds = new HashSet<>();
@@ -43,7 +44,7 @@ final class DestinationChecker {
 
   private int earliest;
 
-  /** The destination's rows; of a HISTORY table, the current versions. */
+  /** The destination's rows, without closed versions and marked rows. */
   private Multiset<Row> held = HashMultiset.create();
 
   private boolean heldVersions;
@@ -72,6 +73,7 @@ final class DestinationChecker {
     this.backend = backend;
     this.model = model;
     versions = new VersionChecker(() -> backend.snapshots(table));
+    marks = new MarkChecker(() -> backend.snapshots(table));
   }
 
   void expect(WriteMode mode) {
@@ -138,6 +140,7 @@ final class DestinationChecker {
     foreignEdit =
         new ForeignEdit(planned, edit == Backend.DestinationEdit.DELETE_ALL && unaware.isEmpty());
     versions.accept(backend.destination(table).orElseThrow());
+    marks.accept(backend.destination(table).orElseThrow());
   }
 
   /** Takes note of the batch that committed last. */
@@ -205,13 +208,16 @@ final class DestinationChecker {
     if (seen.isEmpty()) {
       foreignEdit = null;
       versions.accept(all);
+      marks.accept(all);
     }
+    marks.check(all);
     Optional<Instant> versionTime = versions.check(all);
-    boolean versioned = all.stream().anyMatch(row -> row.has(Row.VALID_FROM));
+    boolean versioned =
+        all.stream().anyMatch(row -> row.has(Row.VALID_FROM) || row.has(Row.DELETED));
     Multiset<Row> now =
         all.stream()
-            .filter(row -> !row.has(Row.VALID_TO))
-            .map(row -> row.without(Set.of(Row.VALID_FROM)))
+            .filter(Row::current)
+            .map(row -> row.without(Set.of(Row.VALID_FROM, Row.DELETED)))
             .collect(toCollection(HashMultiset::create));
     blank = seen.isEmpty() || (blank && all.isEmpty());
     appended &= !blank;

@@ -296,10 +296,7 @@ final class MemoryBigQuery implements Destination {
     @Override
     public String checksum(BatchLocations locations, Layout layout, List<Column> columns) {
       Supplier<List<Row>> current =
-          () ->
-              existing(layout.destination()).rows().stream()
-                  .filter(row -> !row.has(Row.VALID_TO))
-                  .toList();
+          () -> existing(layout.destination()).rows().stream().filter(Row::current).toList();
       String id = "verify" + clock.next();
       send("checksum", id, () -> sums.put(id, MemoryBackend.checksums(current.get(), columns)));
       return id;
@@ -431,7 +428,8 @@ final class MemoryBigQuery implements Destination {
         return Optional.empty();
       }
       boolean keepsVersions =
-          wanted.contains(Row.VALID_FROM) && seen.columns().contains(Row.VALID_FROM);
+          Stream.of(Row.VALID_FROM, Row.DELETED)
+              .anyMatch(mark -> wanted.contains(mark) && seen.columns().contains(mark));
       if (batch.scope().whole() && !keepsVersions && !wanted.containsAll(seen.columns())) {
         client.complete("build", batch.name(), () -> found(workTables.get(batch.name())));
         return ifUnmoved("read table again", () -> {})

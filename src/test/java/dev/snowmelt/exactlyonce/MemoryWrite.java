@@ -23,7 +23,9 @@ record MemoryWrite(List<Row> rows, Tally tally) {
   static MemoryWrite of(Batch batch, List<Row> before, StagedRows staged) {
     WriteMode mode = batch.layout().writeMode();
     if (mode.mergesFullCopies()) {
-      return versions(batch, before, staged);
+      return mode == WriteMode.HISTORY
+          ? versions(batch, before, staged)
+          : marks(batch, before, staged);
     }
     List<Row> rows = new ArrayList<>(before);
     rows.removeIf(row -> copiedAgain(batch, row));
@@ -67,6 +69,25 @@ record MemoryWrite(List<Row> rows, Tally tally) {
     }
     opened.forEach(row -> rows.add(row.with(Row.VALID_FROM, watermark)));
     return counted(rows, opened.size(), closed);
+  }
+
+  private static MemoryWrite marks(Batch batch, List<Row> before, StagedRows staged) {
+    Set<String> deleted = staged.deletes().stream().map(Row::key).collect(toSet());
+    Set<String> inserted = staged.inserts().stream().map(Row::key).collect(toSet());
+    Predicate<Row> retired =
+        row -> row.current() && (copiedAgain(batch, row) || deleted.contains(row.key()));
+    requireUnique(
+        staged.inserts(), before.stream().filter(Row::current).filter(retired.negate()).toList());
+    List<Row> rows = new ArrayList<>();
+    int marked = 0;
+    for (Row row : before) {
+      if (row.has(Row.DELETED) && !inserted.contains(row.key())) {
+        rows.add(retired.test(row) ? row.with(Row.DELETED, "true") : row);
+        marked += retired.test(row) ? 1 : 0;
+      }
+    }
+    staged.inserts().forEach(row -> rows.add(row.with(Row.DELETED, "false")));
+    return counted(rows, Math.max(0, rows.size() - before.size()), marked);
   }
 
   private static boolean copiedAgain(Batch batch, Row row) {

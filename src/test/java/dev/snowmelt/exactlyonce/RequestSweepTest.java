@@ -46,6 +46,7 @@ class RequestSweepTest {
     UPSERT(WriteMode.UPSERT, null, 30),
     MIRROR(WriteMode.MIRROR, null, 30),
     HISTORY(WriteMode.HISTORY, null, 30),
+    SOFT_DELETE(WriteMode.SOFT_DELETE, null, 30),
     /** An increment that adds a column in place. */
     EVOLUTION(WriteMode.UPSERT, null, 30),
     /** An append table is kept as a snapshot, and rebuilt with fewer columns. */
@@ -197,7 +198,7 @@ class RequestSweepTest {
         succeed(transfer.run());
       }
       switch (run) {
-        case FULL, APPEND, UPSERT, HISTORY, VIEW, REQUESTED -> changeRows();
+        case FULL, APPEND, UPSERT, HISTORY, SOFT_DELETE, VIEW, REQUESTED -> changeRows();
         case MIRROR -> {
           Row row = table.model().rows().get(0);
           table.edit(source -> source.insert(row));

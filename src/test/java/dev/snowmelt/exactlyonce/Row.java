@@ -24,6 +24,7 @@ record Row(Map<String, String> values) {
 
   static final String VALID_FROM = "_valid_from";
   static final String VALID_TO = "_valid_to";
+  static final String DELETED = "_deleted";
 
   Row {
     values = ImmutableSortedMap.copyOf(values);
@@ -59,6 +60,15 @@ record Row(Map<String, String> values) {
   /** Empty for NULL. */
   String day() {
     return values.getOrDefault(DAY, "");
+  }
+
+  boolean marked() {
+    return "true".equals(values.get(DELETED));
+  }
+
+  /** False for a closed version and for a row that is marked as deleted. */
+  boolean current() {
+    return !has(VALID_TO) && !marked();
   }
 
   boolean has(String column) {

@@ -8,6 +8,7 @@ import com.google.common.collect.Lists;
 import com.google.common.collect.Multiset;
 import com.google.common.collect.Multisets;
 import dev.snowmelt.state.Batch;
+import dev.snowmelt.table.WriteMode;
 import java.time.Instant;
 import java.util.Collection;
 import java.util.Collections;
@@ -28,7 +29,7 @@ final class VersionChecker {
   }
 
   void beforeApplying(Batch batch) {
-    otherModeApplied |= !batch.layout().writeMode().mergesFullCopies();
+    otherModeApplied |= batch.layout().writeMode() != WriteMode.HISTORY;
   }
 
   /** Takes these rows as they are, since somebody else has changed or dropped the table. */

@@ -79,6 +79,7 @@ class GoldenSqlTest extends Scenario {
           upsert-partition-in-key       | UPSERT  | 'PRIMARY_KEY' | 'PRIMARY_KEY', 'PARTITIONING'
           upsert-partition-outside-key  | UPSERT  | 'PRIMARY_KEY' | 'PARTITIONING'
           history-partition-outside-key | HISTORY | 'PRIMARY_KEY' | 'PARTITIONING'
+          soft-delete                   | SOFT_DELETE | 'PRIMARY_KEY' |
           """)
   void increments(String name, String mode, String idUsage, String dayUsage) {
     configureOrders(mode, entries(column("ID", idUsage), column("DAY", dayUsage)));

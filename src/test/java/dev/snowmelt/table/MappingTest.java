@@ -226,7 +226,8 @@ class MappingTest {
   private static TableConfig rules(String table, List<String> excluded, Entry... entries) {
     return new TableConfig(
         TableId.of(table),
-        new TableConfig.Defaults(true, null, TypeMapping.DTS, false, Naming.SOURCE, null, () -> ""),
+        new TableConfig.Defaults(
+            true, null, TypeMapping.DTS, false, Naming.SOURCE, null, null, () -> ""),
         new Overlay(null, table, null, null, List.of(entries), List.of(), false, false),
         new TableConfig.Columns(excluded, Set.of()),
         TableConfig.Columns.NONE,

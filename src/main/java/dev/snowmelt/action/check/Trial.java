@@ -28,6 +28,7 @@ import dev.snowmelt.state.Step;
 import dev.snowmelt.state.Tally;
 import dev.snowmelt.state.Unloaded;
 import dev.snowmelt.state.Watermark;
+import dev.snowmelt.table.ColumnName;
 import dev.snowmelt.table.FullCopyReason;
 import dev.snowmelt.table.Layout;
 import dev.snowmelt.table.Partitioning;
@@ -134,6 +135,13 @@ final class Trial {
         () -> {
           copy(session, history);
           update(session, history, new Tally.Rows(0, 0, 0));
+        });
+    Layout soft = sampleLayout(session, TypeMapping.DTS, WriteMode.SOFT_DELETE, true);
+    experiment(
+        "Soft deletes mark no row that has stayed",
+        () -> {
+          copy(session, soft);
+          update(session, soft, new Tally.Rows(0, 0, 0));
         });
     experiment("A job id that was given up cannot run again", () -> forfeit(upsert));
   }
@@ -272,7 +280,8 @@ final class Trial {
                         Partitioning.Unit.DAY))
             .toList();
     var defaults =
-        new TableConfig.Defaults(true, mode, mapping, false, Naming.SOURCE, null, () -> "");
+        new TableConfig.Defaults(
+            true, mode, mapping, false, Naming.SOURCE, new ColumnName("_deleted"), null, () -> "");
     var overlay = new Overlay(null, table.text(), null, mode, partitioned, List.of(), false, false);
     return new TableConfig(
             table,

@@ -8,6 +8,7 @@ import dev.snowmelt.state.Batch;
 import dev.snowmelt.table.Column;
 import dev.snowmelt.table.Identifier;
 import dev.snowmelt.table.Layout;
+import dev.snowmelt.table.TargetType;
 import dev.snowmelt.table.WriteMode;
 import java.util.ArrayList;
 import java.util.HashMap;
@@ -109,7 +110,7 @@ public final class BatchSql {
   /** Inserts every staged row. */
   String insertAll() {
     return "INSERT INTO %s (%s)\n%s;"
-        .formatted(target.name(), names(), converted("", columns, watermarks()));
+        .formatted(target.name(), names(), converted("", columns, stamps()));
   }
 
   /** The same, but fails if two rows share a key. */
@@ -124,7 +125,7 @@ public final class BatchSql {
                 {converted}))
             WHERE IF(copies > 1, {duplicate}, TRUE);""")
         .with("names", names())
-        .with("values", each(columns, this::staged) + watermarks())
+        .with("values", each(columns, this::staged) + stamps())
         .with("duplicate", Marker.DUPLICATE_KEY.raise())
         .fill();
   }
@@ -132,7 +133,7 @@ public final class BatchSql {
   /** The INSERT of a MERGE whose source is {@code s}. */
   String insertClause() {
     return "INSERT (%s)\nVALUES (%s%s)"
-        .formatted(names(), each(columns, column -> "s." + staged(column)), watermarks());
+        .formatted(names(), each(columns, column -> "s." + staged(column)), stamps());
   }
 
   private String names() {
@@ -141,16 +142,20 @@ public final class BatchSql {
         column -> column.name().sql());
   }
 
-  /** The columns in which a row that is written gets the batch's watermark. */
+  /** The added columns in which a row that is written gets a value. */
   List<Column> stamped() {
-    boolean versioned = batch.layout().writeMode().mergesFullCopies();
-    return batch.layout().watermarkColumns().stream()
-        .filter(column -> !(versioned && column.name().equals(WriteMode.VALID_TO)))
-        .toList();
+    List<Column> added = new ArrayList<>(batch.layout().addedColumns());
+    if (batch.layout().writeMode() == WriteMode.HISTORY) {
+      added.removeIf(column -> column.name().equals(WriteMode.VALID_TO));
+    }
+    return added;
   }
 
-  private String watermarks() {
-    return (", " + watermark()).repeat(stamped().size());
+  /** Their values: the batch's watermark, and no mark. */
+  private String stamps() {
+    return stamped().stream()
+        .map(column -> ", " + (column.type() == TargetType.BOOL ? "FALSE" : watermark()))
+        .collect(joining());
   }
 
   String watermark() {

@@ -1,9 +1,9 @@
 package dev.snowmelt.bigquery.sql;
 
 import dev.snowmelt.table.Column;
+import dev.snowmelt.table.Layout;
 import dev.snowmelt.table.SourceType.Kind;
 import dev.snowmelt.table.TargetType;
-import dev.snowmelt.table.WriteMode;
 import java.util.ArrayList;
 import java.util.List;
 
@@ -11,8 +11,8 @@ import java.util.List;
 public final class ChecksumQuery {
   private ChecksumQuery() {}
 
-  public static String sql(SqlTable table, WriteMode mode, List<Column> columns) {
-    String current = mode.mergesFullCopies() ? "t." + WriteMode.VALID_TO.sql() + " IS NULL" : null;
+  public static String sql(SqlTable table, Layout layout, List<Column> columns) {
+    String current = WriteSql.of(layout.writeMode()).current(layout);
     List<String> values = new ArrayList<>();
     List<String> hashes = new ArrayList<>();
     List<String> row = new ArrayList<>();

@@ -3,22 +3,30 @@ package dev.snowmelt.bigquery.sql;
 import dev.snowmelt.spi.Destination.Matching;
 import dev.snowmelt.state.Batch;
 import dev.snowmelt.state.Tally;
+import dev.snowmelt.table.Layout;
 import dev.snowmelt.table.WriteMode;
 import java.util.Set;
+import org.jspecify.annotations.Nullable;
 
 /**
  * The scripts of one write mode, and how to read their results. Only a script's last statement
  * commits, so a script that failed has changed the destination if and only if that statement's own
  * job succeeded.
  */
-public sealed interface WriteSql permits AppendSql, UpsertSql, MirrorSql, HistorySql {
+public sealed interface WriteSql permits AppendSql, UpsertSql, MirrorSql, MarkingSql {
   static WriteSql of(WriteMode mode) {
     return switch (mode) {
       case APPEND, REPLACE -> new AppendSql();
       case UPSERT -> new UpsertSql();
       case MIRROR -> new MirrorSql();
       case HISTORY -> new HistorySql();
+      case SOFT_DELETE -> new SoftDeleteSql();
     };
+  }
+
+  /** The condition on {@code t} that a row stands for one of the source's; null if all do. */
+  default @Nullable String current(Layout layout) {
+    return null;
   }
 
   String fullCopy(BatchSql sql);

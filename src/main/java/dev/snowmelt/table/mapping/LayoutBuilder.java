@@ -86,6 +86,7 @@ final class LayoutBuilder {
             new Projection(List.copyOf(columns.values()), filter),
             clustering(columns),
             partitioning(columns),
+            config.writeMode() == WriteMode.SOFT_DELETE ? config.defaults().deleted() : null,
             config.defaults().syncedAt(),
             live.values().stream().filter(column -> excluded.contains(column.name())).toList(),
             excludedAt(filter),
@@ -196,10 +197,10 @@ final class LayoutBuilder {
 
   private void requireDistinctNames(Layout layout) {
     Set<String> taken = new HashSet<>();
-    for (Column column : Iterables.concat(layout.watermarkColumns(), layout.columns())) {
+    for (Column column : Iterables.concat(layout.addedColumns(), layout.columns())) {
       if (!taken.add(ColumnName.fold(column.name().text()))) {
         problem(
-            "Two columns of %s would be named %s in BigQuery, counting synced_at_column and those of HISTORY: give %s another name in the schema file.",
+            "Two columns of %s would be named %s in BigQuery, counting synced_at_column, deleted_column and those of HISTORY: give %s another name in the schema file.",
             table, column.name(), column.source().name());
       }
     }

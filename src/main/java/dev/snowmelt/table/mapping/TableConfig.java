@@ -32,6 +32,7 @@ public record TableConfig(
       TypeMapping typeMapping,
       boolean integersAsInt64,
       Naming naming,
+      @Nullable ColumnName deleted,
       @Nullable ColumnName syncedAt,
       Supplier<String> saltDigest) {}
 
@@ -62,7 +63,7 @@ public record TableConfig(
     return defaults.naming().chosen(overlay.name(), overlay.originalName());
   }
 
-  /** Under {@code ingestion_mode} FULL only HISTORY has an effect, since it merges full copies. */
+  /** Under {@code ingestion_mode} FULL only the modes that merge full copies have an effect. */
   public WriteMode writeMode() {
     WriteMode chosen = overlay.writeMode() != null ? overlay.writeMode() : defaults.writeMode();
     if (chosen == null) {

@@ -59,6 +59,7 @@ class ScriptSizeTest {
             new Projection(columns, List.of()),
             List.of(),
             null,
+            mode == WriteMode.SOFT_DELETE ? new ColumnName("_deleted") : null,
             null,
             List.of(),
             List.of(),
