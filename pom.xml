@@ -57,7 +57,7 @@
   </dependencyManagement>
 
   <dependencies>
-    <!-- The clients. A comment says what each exclusion was needed for, and JarIT tests the rest. -->
+    <!-- The clients. A comment says what each exclusion was needed for, and JarIT runs the jar without them. -->
     <dependency>
       <groupId>net.snowflake</groupId>
       <artifactId>snowflake-jdbc-thin</artifactId>
