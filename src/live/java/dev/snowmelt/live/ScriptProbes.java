@@ -32,6 +32,7 @@ record ScriptProbes(Scratch scratch) {
         new Probe("child-jobs-after-failure", this::childJobsAfterFailure),
         new Probe("expression-jobs", this::expressionJobs),
         new Probe("bytes-limit", this::bytesLimit),
+        new Probe("hidden-bill", this::hiddenBill),
         new Probe("free-truncate", this::freeTruncate),
         new Probe("prune-date", () -> prunes("DATE", "x", "x", "DATE")),
         new Probe(
@@ -172,6 +173,13 @@ record ScriptProbes(Scratch scratch) {
     script.getQuery().setMaximumBytesBilled(15L << 20);
     ErrorProto error = sql.attempt(script).getStatus().getErrorResult();
     expect("the error", error == null ? null : error.getReason(), "bytesBilledLimitExceeded");
+  }
+
+  private void hiddenBill() throws IOException {
+    BigQuerySql sql = twoRows("restricted");
+    sql.run("CREATE ROW ACCESS POLICY one_row ON restricted FILTER USING (id = 1)");
+    Job script = sql.run("SELECT MAX(v) FROM restricted", "SELECT MIN(v) FROM restricted");
+    expect("the bytes billed", script.getStatistics().getQuery().getTotalBytesBilled(), null);
   }
 
   private void freeTruncate() throws IOException {

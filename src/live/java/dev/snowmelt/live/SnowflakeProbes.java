@@ -28,6 +28,7 @@ record SnowflakeProbes(Scratch scratch) {
         new Probe("quoted-sign-in", this::quotedSignIn),
         new Probe("column-order", this::columnOrder),
         new Probe("decfloat-name", this::decfloatName),
+        new Probe("region-name", this::regionName),
         new Probe("show-order", this::showOrder),
         new Probe("strict-json", this::strictJson),
         new Probe("statement-parameters", this::statementParameters),
@@ -72,6 +73,11 @@ record SnowflakeProbes(Scratch scratch) {
     scratch.snowflake().execute("CREATE TABLE decimals (v DECFLOAT)");
     String type = scratch.snowflake().column("SHOW COLUMNS IN TABLE decimals", "data_type").get(0);
     expect("the type", Json.parse(type).path("type").asText(), "DECFLOAT");
+  }
+
+  private void regionName() {
+    String region = scratch.snowflake().column("SELECT CURRENT_REGION() AS name", "NAME").get(0);
+    expect("the form of " + region, region.matches("(\\w+\\.)?(AWS|AZURE|GCP)_\\w+"), true);
   }
 
   /**
