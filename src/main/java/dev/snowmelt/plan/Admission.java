@@ -113,13 +113,18 @@ public final class Admission {
       String type = types.remove(ColumnName.fold(column.name().text()));
       if (type == null) {
         changes.add("added " + column.definition());
-      } else if (!type.equals(column.type().name())) {
+      } else if (retyped(layout, target, column)) {
         changes.add("retyped " + column.name() + " from " + type + " to " + column.type());
       }
     }
-    if (!layout.writeMode().mergesFullCopies()) {
-      types.keySet().forEach(name -> changes.add("dropped " + name));
-    }
-    return changes;
-  }
+    String fate = layout.continuesMarks(target.columnTypes().keySet()) ? "emptied " : "dropped ";
+types.keySet().forEach(name -> changes.add(fate + name));
+return changes; }
+
+/** Whether a takeover changes the type of this column. A table whose old rows stay keeps a wider type. */
+public static boolean retyped(Layout layout, Destination.Target target, Column column) {
+ String type = target.columnTypes().get(ColumnName.fold(column.name().text()));
+ return type != null && !type.equals(column.type().name())
+   && !(layout.continuesMarks(target.columnTypes().keySet()) && target.holds(column));
+}
 }

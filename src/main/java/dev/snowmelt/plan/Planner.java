@@ -142,7 +142,10 @@ public final class Planner {
         .orElseGet(() -> unlessBackingOff(state, rules(state, layout, columns, intact).decide()));
   }
 
-  private boolean layoutChanged(SyncedTable synced, List<SourceColumn> columns) {
+  /** The layout that a table would get if nothing stopped its copy. */
+public Layout layout(TableState state) { return layout(state, survey.columns(state.table()), declaredKey(state.table())); }
+
+private boolean layoutChanged(SyncedTable synced, List<SourceColumn> columns) {
     TableId table = synced.watermark().source().id();
     return !synced.layout().fits(columns)
         || synced.layout().writeMode() != survey.config(table).writeMode();

@@ -134,4 +134,29 @@ class TakeoverTest extends Scenario {
 
     assertThat(run().notes()).isEmpty();
   }
+
+
+  @Test
+  void aPlanNamesWhatWouldBreakAndItsSettingsKeepTheMarkedRows() {
+    destination("CREATE TABLE DS.T(id INT64, first_name STRING, price FLOAT64, _tool_deleted BOOL, _tool_synced TIMESTAMP, _tool_id STRING)");
+    destination("INSERT INTO DS.T (id, first_name, _tool_deleted, _tool_id) VALUES (1, 'old', FALSE, 'x'), (7, 'gone', TRUE, 'y')");
+    source("CREATE TABLE t(id INT PRIMARY KEY, \"firstName\" VARCHAR, price NUMBER(9, 2)) CHANGE_TRACKING = TRUE", "INSERT INTO t VALUES (1, 'a', NULL)");
+    configure("write_mode", "UPSERT");
+
+    assertThat(call("action", "plan").notes().replace("\\", ""))
+        .contains("ID, which changes from INT64 to", "first_name, which is dropped", "_tool_deleted, which is dropped")
+        .contains("\"convert_number_to_int64\": true", "\"type\": \"FLOAT64\" for PRICE", "\"name\": \"first_name\" for firstName",
+            "\"deleted_column\": \"_tool_deleted\"", "\"synced_at_column\": \"_tool_synced\"");
+
+    configure("replace_existing_tables", true, "convert_number_to_int64", true, "write_mode", "SOFT_DELETE",
+        "deleted_column", "_tool_deleted", "synced_at_column", "_tool_synced",
+        "custom_schema_file_path", schemaFile("{'originalName': 'T', 'columns': [{'originalName': 'PRICE', 'type': 'FLOAT64'}, {'originalName': 'firstName', 'name': 'first_name'}]}"));
+    
+    assertThat(run("action", "plan").notes()).contains("queries that read _tool_id, which becomes NULL in current rows. No setting avoids that.");
+    run();
+    assertThat(bigQuery.query("SELECT id, first_name, _tool_deleted, _tool_id FROM " + id + ".T").lines()).containsExactlyInAnyOrder("1|a|false|NULL", "7|gone|true|y");
+    assertVerified();
+    assertThat(run("action", "plan").notes()).doesNotContain("Taking over");
+  }
+
 }

@@ -37,9 +37,9 @@ public record Plan(CallContext context) implements Action {
 
   /** A table's entry, and the decision behind it if one was needed. */
   private record Planned(
-      Optional<TableReport> entry, Optional<Decision> decision, Optional<String> note) {
+      Optional<TableReport> entry, Optional<Decision> decision, List<String> notes) {
     Planned(TableReport entry) {
-      this(Optional.of(entry), Optional.empty(), Optional.empty());
+      this(Optional.of(entry), Optional.empty(), List.of());
     }
   }
 
@@ -61,19 +61,19 @@ public record Plan(CallContext context) implements Action {
           table ->
               planned.put(
                   table,
-                  plan(planner, preflight, states.of(table), demands.apply(states.of(table)))));
+                  plan(survey, planner, preflight, states.of(table), demands.apply(states.of(table)))));
       notes.addAll(
           ProtectionAdvice.waivers(
               transfer,
               planned.values().stream().flatMap(one -> one.decision().stream()).toList()));
-      planned.values().forEach(one -> one.note().ifPresent(notes::add));
+      planned.values().forEach(one -> notes.addAll(one.notes()));
       List<TableReport> entries =
           planned.values().stream().flatMap(one -> one.entry().stream()).toList();
       return Report.ended(transfer.id(), context.runId(), null, notes, entries, List.of());
     }
   }
 
-  private Planned plan(Planner planner, Preflight preflight, TableState state, Demand demand) {
+  private Planned plan(Survey survey, Planner planner, Preflight preflight, TableState state, Demand demand) { List<String> notes = new ArrayList<>();
     try {
       context.deadline().check();
       Optional<Decision> cheap = planner.decideCheaply(state);
@@ -85,14 +85,12 @@ public record Plan(CallContext context) implements Action {
         return new Planned(TableReport.of(state, RunState.SUCCEEDED));
       }
       Decision decision = cheap.orElseGet(() -> planner.decide(state));
-      return new Planned(
-          entry(preflight, state, decision),
-          Optional.of(decision),
-          decision
-              .copiedAs()
-              .flatMap(layout -> preflight.ignoredPartitioning(state.table(), layout)));
-    } catch (RuntimeException e) {
-      return new Planned(TableReport.failed(state, ErrorInfo.of(e)));
+      decision.copiedAs().flatMap(layout -> preflight.ignoredPartitioning(state.table(), layout)).ifPresent(notes::add);
+TakeoverAdvice.of(context.transfer(), survey, planner, state, decision).ifPresent(notes::add);
+
+return new Planned(entry(preflight, state, decision), Optional.of(decision), notes);
+} catch (RuntimeException e) {
+      return new Planned(Optional.of(TableReport.failed(state, ErrorInfo.of(e))), Optional.empty(), notes);
     }
   }
 
