@@ -181,7 +181,7 @@ record Preparation(ActiveBatch active) {
             .filter(earlier -> earlier.modified() == target.modified())
             .map(TableState.Snapshot::name)
             .orElse(batch.layout().destination().with(suffix));
-    target.preserve(batch, name);
+    target.preserve(batch, name, active.context().transfer().datasets().snapshotLife());
     active.save(
         active
             .state()

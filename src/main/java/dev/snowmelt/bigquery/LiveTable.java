@@ -1,5 +1,7 @@
 package dev.snowmelt.bigquery;
 
+import java.time.Duration;
+import java.util.Objects;
 import static java.util.Objects.requireNonNullElse;
 import static java.util.stream.Collectors.toSet;
 
@@ -188,7 +190,7 @@ final class LiveTable implements Destination.Target {
   }
 
   @Override
-  public void preserve(Batch batch, TableName name) {
+  public void preserve(Batch batch, TableName name, @Nullable Duration life) {
     TableReference snapshot = reference.clone().setTableId(name.text());
     if (api.table(snapshot).isEmpty()) {
       // The statement keeps the table's Cloud KMS key, where a copy job would take the dataset's.
@@ -210,10 +212,11 @@ final class LiveTable implements Destination.Target {
               + " that a full copy replaces. Delete it, and run: bq update --default_partition_expiration 0 %s",
           name, reference.getDatasetId());
     }
-    if (kept.getExpirationTime() != null
-        && api.patch(kept, new Table().setExpirationTime(Data.NULL_LONG)).isEmpty()) {
+    // A snapshot that serves again, after a failed batch, is given its whole life anew.
+Long expiry = life == null ? null : Math.max(kept.getCreationTime(), batch.end().instant().toEpochMilli()) + life.toMillis();
+if (!Objects.equals(kept.getExpirationTime(), expiry) && api.patch(kept, new Table().setExpirationTime(requireNonNullElse(expiry, Data.NULL_LONG))).isEmpty()) {
       throw ErrorCode.UNAVAILABLE.exception(
-          "The snapshot %s changed while its expiration was being removed.", name);
+          "The snapshot %s changed while its expiration was being set.", name);
     }
   }
 

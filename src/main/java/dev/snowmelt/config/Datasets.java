@@ -1,5 +1,6 @@
 package dev.snowmelt.config;
 
+import java.time.Duration;
 import dev.snowmelt.table.DatasetName;
 import java.util.Optional;
 import java.util.regex.Pattern;
@@ -11,6 +12,7 @@ import org.jspecify.annotations.Nullable;
  * @param destination a dataset's id, in which {@code {schema}} may stand for the source's schema
  * @param project of the destinations; null for the function's own
  * @param location in which a schema's dataset is created
+ * @param snapshotLife null if snapshots never expire
  * @param kmsKey encrypts the tables that the transfer creates
  */
 public record Datasets(
@@ -18,7 +20,7 @@ public record Datasets(
     @Nullable String project,
     @Nullable String location,
     DatasetName work,
-    boolean replaceExisting,
+    boolean replaceExisting, @Nullable Duration snapshotLife,
     @Nullable String kmsKey,
     @Nullable Long maxBytesBilled) {
   private static final String SCHEMA = "{schema}";
@@ -64,7 +66,7 @@ public record Datasets(
                 "a location such as EU or europe-west1")
             .orElse(null),
         new DatasetName(null, work),
-        params.flag(Param.REPLACE_EXISTING_TABLES),
+        params.flag(Param.REPLACE_EXISTING_TABLES), params.number(Param.SNAPSHOT_DAYS, 1, 36_500).map(Duration::ofDays).orElse(null),
         file.object("encryptionConfiguration")
             .allow("kmsKeyName")
             .text("kmsKeyName", KMS_KEY, "the full name of a Cloud KMS key")

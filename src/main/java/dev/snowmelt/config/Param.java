@@ -79,7 +79,8 @@ public enum Param {
   REPLACE_EXISTING_TABLES(
       "false",
       "Lets the transfer take over, after a snapshot, tables of no transfer or of one whose file is gone."),
-  MAX_BYTES_BILLED(
+  SNAPSHOT_DAYS(Use.OPTIONAL, "After how many days a new snapshot expires. By default never."),
+MAX_BYTES_BILLED(
       Use.OPTIONAL, "Stops a BigQuery job that would bill more bytes. At least 10485760."),
   PRICES(
       Use.OPTIONAL,

@@ -60,7 +60,7 @@ public record Transfer(
               Param.INCLUDE_VIEWS,
               Param.ON_MISSING_TABLE,
               Param.VERIFY_EVERY_HOURS,
-              Param.MAX_PARALLEL_TABLES,
+              Param.MAX_PARALLEL_TABLES, Param.SNAPSHOT_DAYS,
               Param.CUSTOM_SCHEMA_FILE_PATH,
               Param.EXCLUDE_COLUMNS,
               Param.HASH_COLUMNS,

@@ -1,5 +1,6 @@
 package dev.snowmelt.spi;
 
+import java.time.Duration;
 import dev.snowmelt.config.Transfer;
 import dev.snowmelt.error.SnowmeltException;
 import dev.snowmelt.report.Finding;
@@ -135,8 +136,8 @@ public interface Destination {
      */
     void checkReplaceable(Batch batch, @Nullable SyncedTable previous);
 
-    /** Keeps the rows as a snapshot that never expires, unless that snapshot exists. */
-    void preserve(Batch batch, TableName snapshot);
+    /** Keeps the rows as a snapshot, unless that exists. It expires after {@code life}, or else never. */
+void preserve(Batch batch, TableName snapshot, @Nullable Duration life);
 
     /**
      * Creates the table, or gives it the batch's columns, or builds its replacement. Changes no

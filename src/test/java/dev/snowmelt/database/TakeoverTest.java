@@ -1,5 +1,7 @@
 package dev.snowmelt.database;
 
+import java.time.Duration;
+import java.util.ArrayList;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import com.fasterxml.jackson.databind.JsonNode;
@@ -157,6 +159,24 @@ class TakeoverTest extends Scenario {
     assertThat(bigQuery.query("SELECT id, first_name, _tool_deleted, _tool_id FROM " + id + ".T").lines()).containsExactlyInAnyOrder("1|a|false|NULL", "7|gone|true|y");
     assertVerified();
     assertThat(run("action", "plan").notes()).doesNotContain("Taking over");
+  }
+
+
+
+  @Test
+  void snapshotDaysEndsNewSnapshotsOnly() {
+    start("write_mode", "APPEND");
+    List<String> snapshots = new ArrayList<>();
+    for (String days : List.of("", "30")) {
+      configure("write_mode", "APPEND", "snapshot_days", days);
+      source("INSERT INTO t VALUES (3, 'c')");
+      run().moved("T", "INCREMENTAL");
+      snapshots.add(run("full", true).table("T").path("preservedAs").asText());
+    }
+
+    assertThat(resource(snapshots.get(0)).has("expirationTime")).isFalse();
+    JsonNode expiring = resource(snapshots.get(1));
+    assertThat(expiring.path("expirationTime").asLong() - expiring.path("creationTime").asLong()).isEqualTo(Duration.ofDays(30).toMillis());
   }
 
 }

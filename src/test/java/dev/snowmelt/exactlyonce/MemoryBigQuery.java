@@ -1,5 +1,6 @@
 package dev.snowmelt.exactlyonce;
 
+import java.time.Duration;
 import static java.util.Objects.requireNonNull;
 import static java.util.stream.Collectors.toMap;
 
@@ -398,7 +399,7 @@ final class MemoryBigQuery implements Destination {
     public void checkReplaceable(Batch batch, @Nullable SyncedTable previous) {}
 
     @Override
-    public void preserve(Batch batch, TableName snapshot) {
+    public void preserve(Batch batch, TableName snapshot, @Nullable Duration life) {
       if (!snapshots.containsKey(snapshot)) {
         client.complete(
             "snapshot",

@@ -125,7 +125,7 @@ final class Trial {
         () ->
             bigQuery
                 .target(locations, destination)
-                .preserve(batch(upsert, whole()), destination.with("new")));
+                .preserve(batch(upsert, whole()), destination.with("new"), null));
     experiment(
         "A table can be rebuilt with other types, and stays this transfer's",
         () -> copy(session, sampleLayout(session, TypeMapping.DTS, WriteMode.UPSERT, true)));
