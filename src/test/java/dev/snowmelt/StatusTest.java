@@ -16,6 +16,8 @@ import dev.snowmelt.spi.StateStore;
 import dev.snowmelt.state.TableTimes;
 import dev.snowmelt.state.TransferState;
 import dev.snowmelt.table.TableId;
+import java.io.IOException;
+import java.nio.file.Files;
 import java.time.Duration;
 import java.time.Instant;
 import java.time.temporal.ChronoUnit;
@@ -468,6 +470,30 @@ class StatusTest extends Scenario {
     assertThat(second.findValuesAsText("runId")).hasSize(50).startsWith("r1000").endsWith("r1098");
     assertThat(third.findValuesAsText("runId")).hasSize(5).startsWith("r1100");
     assertThat(third.has("nextBefore")).isFalse();
+  }
+
+  @Test
+  void aRemovedTransferIsListedWithItsSnapshotsUntilItIsForgotten() throws IOException {
+    startWithTwoTables("write_mode", "APPEND");
+    source("INSERT INTO t VALUES (3, 'c')");
+    run();
+    String snapshot = run("full", true).table("T").path("preservedAs").asText();
+    call("action", "forget").refused(400, "BAD_REQUEST", "tables is required");
+    Files.delete(sandbox.transfers().resolve(id + ".json"));
+
+    assertThat(List.of(health(), health("T"))).containsOnly("REMOVED");
+    assertThat(table("T").at("/snapshots/0").asText()).isEqualTo(snapshot);
+    assertThat(request("GET", "/", "", Map.of()).body()).contains("\"" + id + "\"");
+    assertThat(request("GET", "/transfers/" + id, "", Map.of("Accept", "text/html")).body())
+        .contains("snowmelt forget " + id);
+    assertThat(get("/runs").is(200).body().path("runs")).hasSize(3);
+    call().refused(404, "UNKNOWN_TRANSFER");
+
+    assertThat(run("action", "forget", "tables", List.of("U")).tables()).containsExactly("U");
+    assertThat(run("action", "forget").tables()).containsExactly("T");
+    get("").refused(404, "UNKNOWN_TRANSFER");
+    call("action", "forget").refused(404, "UNKNOWN_TRANSFER");
+    assertThat(bigQuery.tableIds(id)).contains("T", "U", snapshot);
   }
 
   @Test

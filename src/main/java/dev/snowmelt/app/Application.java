@@ -3,6 +3,7 @@ package dev.snowmelt.app;
 import com.google.common.base.Suppliers;
 import com.google.common.collect.Comparators;
 import dev.snowmelt.action.Action;
+import dev.snowmelt.action.RemovedTransfer;
 import dev.snowmelt.action.check.Check;
 import dev.snowmelt.action.check.Suggest;
 import dev.snowmelt.action.plan.Plan;
@@ -28,6 +29,7 @@ import dev.snowmelt.spi.Services;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.Map;
+import java.util.Optional;
 import java.util.concurrent.Callable;
 import java.util.concurrent.atomic.AtomicReference;
 import java.util.function.Function;
@@ -67,8 +69,19 @@ public record Application(TransferFiles files, Services services, Duration longe
     var begun = new AtomicReference<Action>();
     Callable<Reply> work =
         () -> {
-          Transfer transfer =
-              files.read(call.transfer()).orElseThrow(() -> unknown(call.transfer()));
+          Transfer transfer = files.read(call.transfer()).orElse(null);
+          boolean forget = call.action() == Call.Action.FORGET;
+          if (transfer == null) {
+            Optional<Report> cleared =
+                forget
+                    ? new RemovedTransfer(services.stateStore(), call, runId).forget()
+                    : Optional.empty();
+            return cleared.orElseThrow(() -> unknown(call.transfer()));
+          }
+          if (forget && call.tables().isEmpty()) {
+            throw ErrorCode.BAD_REQUEST.exception(
+                "tables is required with the action forget, unless the transfer's file has been removed.");
+          }
           if (caller == Caller.SCHEDULER
               && call.action() != Call.Action.RESUME
               && !transfer.schedule().covers(Instant.now())) {

@@ -1,7 +1,5 @@
 package dev.snowmelt.bigquery;
 
-import java.time.Duration;
-import java.util.Objects;
 import static java.util.Objects.requireNonNullElse;
 import static java.util.stream.Collectors.toSet;
 
@@ -34,10 +32,12 @@ import dev.snowmelt.table.Partitioning;
 import dev.snowmelt.table.TableName;
 import dev.snowmelt.table.TargetType;
 import java.math.BigInteger;
+import java.time.Duration;
 import java.util.ArrayList;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Objects;
 import java.util.Optional;
 import java.util.Set;
 import java.util.function.BiFunction;
@@ -213,8 +213,15 @@ final class LiveTable implements Destination.Target {
           name, reference.getDatasetId());
     }
     // A snapshot that serves again, after a failed batch, is given its whole life anew.
-Long expiry = life == null ? null : Math.max(kept.getCreationTime(), batch.end().instant().toEpochMilli()) + life.toMillis();
-if (!Objects.equals(kept.getExpirationTime(), expiry) && api.patch(kept, new Table().setExpirationTime(requireNonNullElse(expiry, Data.NULL_LONG))).isEmpty()) {
+    Long expiry =
+        life == null
+            ? null
+            : Math.max(kept.getCreationTime(), batch.end().instant().toEpochMilli())
+                + life.toMillis();
+    if (!Objects.equals(kept.getExpirationTime(), expiry)
+        && api.patch(
+                kept, new Table().setExpirationTime(requireNonNullElse(expiry, Data.NULL_LONG)))
+            .isEmpty()) {
       throw ErrorCode.UNAVAILABLE.exception(
           "The snapshot %s changed while its expiration was being set.", name);
     }

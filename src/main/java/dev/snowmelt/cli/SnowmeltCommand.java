@@ -156,7 +156,8 @@ public final class SnowmeltCommand {
   }
 
   @Command(
-      description = "Delete the stored state of the tables in --tables. Their rows stay.",
+      description =
+          "Delete the stored state of the tables in --tables, or all of a removed transfer. Rows stay.",
       footer = {EXAMPLES, "  snowmelt forget sales --tables OLD_ORDERS"})
   int forget(@Mixin CallOptions call, @Mixin Waiting waiting, @Mixin Output output)
       throws InterruptedException {

@@ -105,8 +105,6 @@ public record Call(
     // A script that computed an empty list must not set off a full copy of everything.
     if (fields.has("tables") && tables.isEmpty()) {
       fields.problem("tables", "is empty: name a table, or leave it out for all.");
-    } else if (action == Action.FORGET && tables.isEmpty()) {
-      fields.problem("tables", "is required with the action forget.");
     } else if (action == Action.RESUME && !tables.isEmpty()) {
       fields.problem(
           "tables", "does not go with the action resume, which continues all that is unfinished.");

@@ -1,7 +1,7 @@
 package dev.snowmelt.config;
 
-import java.time.Duration;
 import dev.snowmelt.table.DatasetName;
+import java.time.Duration;
 import java.util.Optional;
 import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
@@ -20,7 +20,8 @@ public record Datasets(
     @Nullable String project,
     @Nullable String location,
     DatasetName work,
-    boolean replaceExisting, @Nullable Duration snapshotLife,
+    boolean replaceExisting,
+    @Nullable Duration snapshotLife,
     @Nullable String kmsKey,
     @Nullable Long maxBytesBilled) {
   private static final String SCHEMA = "{schema}";
@@ -66,7 +67,8 @@ public record Datasets(
                 "a location such as EU or europe-west1")
             .orElse(null),
         new DatasetName(null, work),
-        params.flag(Param.REPLACE_EXISTING_TABLES), params.number(Param.SNAPSHOT_DAYS, 1, 36_500).map(Duration::ofDays).orElse(null),
+        params.flag(Param.REPLACE_EXISTING_TABLES),
+        params.number(Param.SNAPSHOT_DAYS, 1, 36_500).map(Duration::ofDays).orElse(null),
         file.object("encryptionConfiguration")
             .allow("kmsKeyName")
             .text("kmsKeyName", KMS_KEY, "the full name of a Cloud KMS key")

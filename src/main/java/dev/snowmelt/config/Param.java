@@ -80,7 +80,7 @@ public enum Param {
       "false",
       "Lets the transfer take over, after a snapshot, tables of no transfer or of one whose file is gone."),
   SNAPSHOT_DAYS(Use.OPTIONAL, "After how many days a new snapshot expires. By default never."),
-MAX_BYTES_BILLED(
+  MAX_BYTES_BILLED(
       Use.OPTIONAL, "Stops a BigQuery job that would bill more bytes. At least 10485760."),
   PRICES(
       Use.OPTIONAL,

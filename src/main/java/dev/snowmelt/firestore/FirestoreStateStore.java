@@ -39,6 +39,8 @@ public final class FirestoreStateStore implements StateStore, AutoCloseable {
   /** Well under Firestore's 10 MiB for one request. */
   private static final int MAX_COMMIT_BYTES = 5_000_000;
 
+  private static final String TRANSFERS = "snowmelt_transfers";
+
   private final Firestore firestore;
   private final Requests requests;
 
@@ -70,6 +72,21 @@ public final class FirestoreStateStore implements StateStore, AutoCloseable {
   /** Works out how stored states are read, and contacts nothing. */
   public static void warmUp() {
     StoredFormat.warmUp();
+  }
+
+  @Override
+  public List<String> transfers() {
+    return requests
+        .send(firestore.collection(TRANSFERS).select(Documents.VERSION)::get)
+        .getDocuments()
+        .stream()
+        .map(DocumentSnapshot::getId)
+        .toList();
+  }
+
+  @Override
+  public void deleteTransfer(String transfer, String revision) {
+    requests.delete(root(transfer), requireNonNull(precondition(revision)), List.of());
   }
 
   @Override
@@ -168,7 +185,7 @@ public final class FirestoreStateStore implements StateStore, AutoCloseable {
     requests.delete(
         tablesOf(transfer).document(Documents.id(id)),
         requireNonNull(precondition(table.revision())),
-        fingerprintsOf(transfer, id));
+        List.of(fingerprintsOf(transfer, id)));
   }
 
   @Override
@@ -234,7 +251,7 @@ public final class FirestoreStateStore implements StateStore, AutoCloseable {
   }
 
   private DocumentReference root(String transfer) {
-    return firestore.collection("snowmelt_transfers").document(transfer);
+    return firestore.collection(TRANSFERS).document(transfer);
   }
 
   private CollectionReference tablesOf(String transfer) {

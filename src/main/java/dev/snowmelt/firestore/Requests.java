@@ -73,20 +73,17 @@ record Requests(Firestore firestore, String identity) {
   }
 
   /**
-   * Deletes a document that is still at this revision, and another with it. One that is gone is
+   * Deletes a document that is still at this revision, and others with it. One that is gone is
    * fine.
    */
-  void delete(DocumentReference document, Timestamp revision, DocumentReference other) {
+  void delete(DocumentReference document, Timestamp revision, List<DocumentReference> others) {
     try {
       Retry.request(
-          () ->
-              await(
-                  firestore
-                      .batch()
-                      .delete(document, Precondition.updatedAt(revision))
-                      .delete(other)
-                      .commit(),
-                  CONFLICTS));
+          () -> {
+            WriteBatch batch = firestore.batch().delete(document, Precondition.updatedAt(revision));
+            others.forEach(batch::delete);
+            return await(batch.commit(), CONFLICTS);
+          });
     } catch (SupersededException conflict) {
       if (send(document::get).exists()) {
         throw conflict;

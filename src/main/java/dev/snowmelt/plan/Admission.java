@@ -118,13 +118,18 @@ public final class Admission {
       }
     }
     String fate = layout.continuesMarks(target.columnTypes().keySet()) ? "emptied " : "dropped ";
-types.keySet().forEach(name -> changes.add(fate + name));
-return changes; }
+    types.keySet().forEach(name -> changes.add(fate + name));
+    return changes;
+  }
 
-/** Whether a takeover changes the type of this column. A table whose old rows stay keeps a wider type. */
-public static boolean retyped(Layout layout, Destination.Target target, Column column) {
- String type = target.columnTypes().get(ColumnName.fold(column.name().text()));
- return type != null && !type.equals(column.type().name())
-   && !(layout.continuesMarks(target.columnTypes().keySet()) && target.holds(column));
-}
+  /**
+   * Whether a takeover changes the type of this column. A table whose old rows stay keeps a wider
+   * type.
+   */
+  public static boolean retyped(Layout layout, Destination.Target target, Column column) {
+    String type = target.columnTypes().get(ColumnName.fold(column.name().text()));
+    return type != null
+        && !type.equals(column.type().name())
+        && !(layout.continuesMarks(target.columnTypes().keySet()) && target.holds(column));
+  }
 }

@@ -143,9 +143,11 @@ public final class Planner {
   }
 
   /** The layout that a table would get if nothing stopped its copy. */
-public Layout layout(TableState state) { return layout(state, survey.columns(state.table()), declaredKey(state.table())); }
+  public Layout layout(TableState state) {
+    return layout(state, survey.columns(state.table()), declaredKey(state.table()));
+  }
 
-private boolean layoutChanged(SyncedTable synced, List<SourceColumn> columns) {
+  private boolean layoutChanged(SyncedTable synced, List<SourceColumn> columns) {
     TableId table = synced.watermark().source().id();
     return !synced.layout().fits(columns)
         || synced.layout().writeMode() != survey.config(table).writeMode();

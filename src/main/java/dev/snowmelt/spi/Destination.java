@@ -1,6 +1,5 @@
 package dev.snowmelt.spi;
 
-import java.time.Duration;
 import dev.snowmelt.config.Transfer;
 import dev.snowmelt.error.SnowmeltException;
 import dev.snowmelt.report.Finding;
@@ -16,6 +15,7 @@ import dev.snowmelt.table.DatasetName;
 import dev.snowmelt.table.Layout;
 import dev.snowmelt.table.Partitioning;
 import dev.snowmelt.table.TableName;
+import java.time.Duration;
 import java.time.Instant;
 import java.util.List;
 import java.util.Map;
@@ -136,8 +136,11 @@ public interface Destination {
      */
     void checkReplaceable(Batch batch, @Nullable SyncedTable previous);
 
-    /** Keeps the rows as a snapshot, unless that exists. It expires after {@code life}, or else never. */
-void preserve(Batch batch, TableName snapshot, @Nullable Duration life);
+    /**
+     * Keeps the rows as a snapshot, unless that exists. It expires after {@code life}, or else
+     * never.
+     */
+    void preserve(Batch batch, TableName snapshot, @Nullable Duration life);
 
     /**
      * Creates the table, or gives it the batch's columns, or builds its replacement. Changes no

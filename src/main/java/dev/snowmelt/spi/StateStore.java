@@ -19,6 +19,15 @@ public interface StateStore {
   /** How long the outcome of a request that has an id is kept. */
   Duration OUTCOMES_LAST = Duration.ofDays(7);
 
+  /** The ids of the transfers that have a state. */
+  List<String> transfers();
+
+  /**
+   * Deletes a transfer's own state, if it is still at that revision. Its runs and outcomes are left
+   * to expire.
+   */
+  void deleteTransfer(String transfer, String revision);
+
   /** The transfer's state, which is blank if none is stored. */
   StoredTransfer transfer(String transfer);
 

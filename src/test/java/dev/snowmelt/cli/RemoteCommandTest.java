@@ -263,7 +263,6 @@ class RemoteCommandTest {
         "run s --tables=",
         "run s --tables=,",
         "run s --request-id=",
-        "forget s",
         "status a/b",
         "runs a/b",
         "runs s --before=soon",

@@ -1,13 +1,13 @@
 package dev.snowmelt.database;
 
-import java.time.Duration;
-import java.util.ArrayList;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import com.fasterxml.jackson.databind.JsonNode;
 import dev.snowmelt.Scenario;
 import java.io.IOException;
 import java.nio.file.Files;
+import java.time.Duration;
+import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
@@ -137,31 +137,56 @@ class TakeoverTest extends Scenario {
     assertThat(run().notes()).isEmpty();
   }
 
-
   @Test
   void aPlanNamesWhatWouldBreakAndItsSettingsKeepTheMarkedRows() {
-    destination("CREATE TABLE DS.T(id INT64, first_name STRING, price FLOAT64, _tool_deleted BOOL, _tool_synced TIMESTAMP, _tool_id STRING)");
-    destination("INSERT INTO DS.T (id, first_name, _tool_deleted, _tool_id) VALUES (1, 'old', FALSE, 'x'), (7, 'gone', TRUE, 'y')");
-    source("CREATE TABLE t(id INT PRIMARY KEY, \"firstName\" VARCHAR, price NUMBER(9, 2)) CHANGE_TRACKING = TRUE", "INSERT INTO t VALUES (1, 'a', NULL)");
+    destination(
+        "CREATE TABLE DS.T(id INT64, first_name STRING, price FLOAT64, _tool_deleted BOOL, _tool_synced TIMESTAMP, _tool_id STRING)");
+    destination(
+        "INSERT INTO DS.T (id, first_name, _tool_deleted, _tool_id) VALUES (1, 'old', FALSE, 'x'), (7, 'gone', TRUE, 'y')");
+    source(
+        "CREATE TABLE t(id INT PRIMARY KEY, \"firstName\" VARCHAR, price NUMBER(9, 2)) CHANGE_TRACKING = TRUE",
+        "INSERT INTO t VALUES (1, 'a', NULL)");
     configure("write_mode", "UPSERT");
 
     assertThat(call("action", "plan").notes().replace("\\", ""))
-        .contains("ID, which changes from INT64 to", "first_name, which is dropped", "_tool_deleted, which is dropped")
-        .contains("\"convert_number_to_int64\": true", "\"type\": \"FLOAT64\" for PRICE", "\"name\": \"first_name\" for firstName",
-            "\"deleted_column\": \"_tool_deleted\"", "\"synced_at_column\": \"_tool_synced\"");
+        .contains(
+            "ID, which changes from INT64 to",
+            "first_name, which is dropped",
+            "_tool_deleted, which is dropped")
+        .contains(
+            "\"convert_number_to_int64\": true",
+            "\"type\": \"FLOAT64\" for PRICE",
+            "\"name\": \"first_name\" for firstName",
+            "\"deleted_column\": \"_tool_deleted\"",
+            "\"synced_at_column\": \"_tool_synced\"");
 
-    configure("replace_existing_tables", true, "convert_number_to_int64", true, "write_mode", "SOFT_DELETE",
-        "deleted_column", "_tool_deleted", "synced_at_column", "_tool_synced",
-        "custom_schema_file_path", schemaFile("{'originalName': 'T', 'columns': [{'originalName': 'PRICE', 'type': 'FLOAT64'}, {'originalName': 'firstName', 'name': 'first_name'}]}"));
-    
-    assertThat(run("action", "plan").notes()).contains("queries that read _tool_id, which becomes NULL in current rows. No setting avoids that.");
+    configure(
+        "replace_existing_tables",
+        true,
+        "convert_number_to_int64",
+        true,
+        "write_mode",
+        "SOFT_DELETE",
+        "deleted_column",
+        "_tool_deleted",
+        "synced_at_column",
+        "_tool_synced",
+        "custom_schema_file_path",
+        schemaFile(
+            "{'originalName': 'T', 'columns': [{'originalName': 'PRICE', 'type': 'FLOAT64'}, {'originalName': 'firstName', 'name': 'first_name'}]}"));
+
+    assertThat(run("action", "plan").notes())
+        .contains(
+            "queries that read _tool_id, which becomes NULL in current rows. No setting avoids that.");
     run();
-    assertThat(bigQuery.query("SELECT id, first_name, _tool_deleted, _tool_id FROM " + id + ".T").lines()).containsExactlyInAnyOrder("1|a|false|NULL", "7|gone|true|y");
+    assertThat(
+            bigQuery
+                .query("SELECT id, first_name, _tool_deleted, _tool_id FROM " + id + ".T")
+                .lines())
+        .containsExactlyInAnyOrder("1|a|false|NULL", "7|gone|true|y");
     assertVerified();
     assertThat(run("action", "plan").notes()).doesNotContain("Taking over");
   }
-
-
 
   @Test
   void snapshotDaysEndsNewSnapshotsOnly() {
@@ -176,7 +201,7 @@ class TakeoverTest extends Scenario {
 
     assertThat(resource(snapshots.get(0)).has("expirationTime")).isFalse();
     JsonNode expiring = resource(snapshots.get(1));
-    assertThat(expiring.path("expirationTime").asLong() - expiring.path("creationTime").asLong()).isEqualTo(Duration.ofDays(30).toMillis());
+    assertThat(expiring.path("expirationTime").asLong() - expiring.path("creationTime").asLong())
+        .isEqualTo(Duration.ofDays(30).toMillis());
   }
-
 }

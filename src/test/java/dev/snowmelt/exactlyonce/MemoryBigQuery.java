@@ -1,6 +1,5 @@
 package dev.snowmelt.exactlyonce;
 
-import java.time.Duration;
 import static java.util.Objects.requireNonNull;
 import static java.util.stream.Collectors.toMap;
 
@@ -34,6 +33,7 @@ import dev.snowmelt.table.Layout;
 import dev.snowmelt.table.Partitioning;
 import dev.snowmelt.table.TableName;
 import dev.snowmelt.table.WriteMode;
+import java.time.Duration;
 import java.time.Instant;
 import java.util.ArrayList;
 import java.util.HashMap;

@@ -37,6 +37,16 @@ final class MemoryStateStore implements StateStore {
   }
 
   @Override
+  public List<String> transfers() {
+    throw new UnsupportedOperationException("Only the status lists transfers.");
+  }
+
+  @Override
+  public void deleteTransfer(String transfer, String revision) {
+    throw new UnsupportedOperationException("The modelled transfer keeps its file.");
+  }
+
+  @Override
   public StoredTransfer transfer(String transfer) {
     return clock.ask(
         "FIRESTORE read transfer",

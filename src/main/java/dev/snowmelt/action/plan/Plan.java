@@ -61,7 +61,12 @@ public record Plan(CallContext context) implements Action {
           table ->
               planned.put(
                   table,
-                  plan(survey, planner, preflight, states.of(table), demands.apply(states.of(table)))));
+                  plan(
+                      survey,
+                      planner,
+                      preflight,
+                      states.of(table),
+                      demands.apply(states.of(table)))));
       notes.addAll(
           ProtectionAdvice.waivers(
               transfer,
@@ -73,7 +78,9 @@ public record Plan(CallContext context) implements Action {
     }
   }
 
-  private Planned plan(Survey survey, Planner planner, Preflight preflight, TableState state, Demand demand) { List<String> notes = new ArrayList<>();
+  private Planned plan(
+      Survey survey, Planner planner, Preflight preflight, TableState state, Demand demand) {
+    List<String> notes = new ArrayList<>();
     try {
       context.deadline().check();
       Optional<Decision> cheap = planner.decideCheaply(state);
@@ -85,12 +92,16 @@ public record Plan(CallContext context) implements Action {
         return new Planned(TableReport.of(state, RunState.SUCCEEDED));
       }
       Decision decision = cheap.orElseGet(() -> planner.decide(state));
-      decision.copiedAs().flatMap(layout -> preflight.ignoredPartitioning(state.table(), layout)).ifPresent(notes::add);
-TakeoverAdvice.of(context.transfer(), survey, planner, state, decision).ifPresent(notes::add);
+      decision
+          .copiedAs()
+          .flatMap(layout -> preflight.ignoredPartitioning(state.table(), layout))
+          .ifPresent(notes::add);
+      TakeoverAdvice.of(context.transfer(), survey, planner, state, decision).ifPresent(notes::add);
 
-return new Planned(entry(preflight, state, decision), Optional.of(decision), notes);
-} catch (RuntimeException e) {
-      return new Planned(Optional.of(TableReport.failed(state, ErrorInfo.of(e))), Optional.empty(), notes);
+      return new Planned(entry(preflight, state, decision), Optional.of(decision), notes);
+    } catch (RuntimeException e) {
+      return new Planned(
+          Optional.of(TableReport.failed(state, ErrorInfo.of(e))), Optional.empty(), notes);
     }
   }
 

@@ -1,45 +1,60 @@
 package dev.snowmelt.action.plan;
 
-import java.util.Map;
-import dev.snowmelt.table.TargetType;
-import dev.snowmelt.spi.Destination;
-import dev.snowmelt.table.Layout;
-import dev.snowmelt.table.ColumnName;
-import dev.snowmelt.plan.Survey;
-import dev.snowmelt.plan.Admission;
-import java.util.LinkedHashMap;
-import dev.snowmelt.plan.Planner;
-import dev.snowmelt.error.ErrorCode;
-import dev.snowmelt.table.Column;
-import java.util.List;
-import dev.snowmelt.table.SourceType;
-import java.util.ArrayList;
-import dev.snowmelt.state.TableState;
-import dev.snowmelt.plan.Decision;
-import dev.snowmelt.state.Owner;
-import dev.snowmelt.report.Json;
-import dev.snowmelt.table.mapping.Naming;
 import dev.snowmelt.config.Transfer;
-import java.util.Optional;
-import java.util.regex.Pattern;
+import dev.snowmelt.error.ErrorCode;
+import dev.snowmelt.plan.Admission;
+import dev.snowmelt.plan.Decision;
+import dev.snowmelt.plan.Planner;
+import dev.snowmelt.plan.Survey;
+import dev.snowmelt.report.Json;
+import dev.snowmelt.spi.Destination;
+import dev.snowmelt.state.Owner;
+import dev.snowmelt.state.TableState;
+import dev.snowmelt.table.Column;
+import dev.snowmelt.table.ColumnName;
 import dev.snowmelt.table.Identifier;
-import java.util.Set;
+import dev.snowmelt.table.Layout;
+import dev.snowmelt.table.SourceType;
+import dev.snowmelt.table.TargetType;
+import java.util.ArrayList;
+import java.util.LinkedHashMap;
 import java.util.LinkedHashSet;
-/** Says which queries on another tool's table a takeover would break, and which settings avoid that. */
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.Set;
+import java.util.regex.Pattern;
+
+/**
+ * Says which queries on another tool's table a takeover would break, and which settings avoid that.
+ */
 record TakeoverAdvice(Layout layout, Destination.Target target) {
   private static final Pattern MARK = Pattern.compile("delet");
   private static final Pattern STAMP = Pattern.compile("sync|load|publish|emit|extract");
 
-  /** It is also given while the takeover is refused, so that it can be read before it is allowed. */
-  static Optional<String> of(Transfer transfer, Survey survey, Planner planner, TableState state, Decision decision) {
-    boolean refused = decision.failure().filter(error -> error.code() == ErrorCode.DESTINATION_NOT_OWNED).isPresent();
+  /**
+   * It is also given while the takeover is refused, so that it can be read before it is allowed.
+   */
+  static Optional<String> of(
+      Transfer transfer, Survey survey, Planner planner, TableState state, Decision decision) {
+    boolean refused =
+        decision
+            .failure()
+            .filter(error -> error.code() == ErrorCode.DESTINATION_NOT_OWNED)
+            .isPresent();
     if (!(refused || decision instanceof Decision.Work)) {
       return Optional.empty();
     }
     Owner ours = Owner.of(transfer.id(), state.table());
-    return survey.destinations().listed(state.table())
+    return survey
+        .destinations()
+        .listed(state.table())
         .filter(table -> table.ordinary() && !ours.equals(table.owner()))
-        .flatMap(table -> new TakeoverAdvice(planner.layout(state), survey.destinations().target(state.table())).text());
+        .flatMap(
+            table ->
+                new TakeoverAdvice(
+                        planner.layout(state), survey.destinations().target(state.table()))
+                    .text());
   }
 
   private Optional<String> text() {
@@ -67,31 +82,43 @@ record TakeoverAdvice(Layout layout, Destination.Target target) {
             .formatted(
                 layout.destination(),
                 String.join("; ", breaks),
-                settings.isEmpty() ? "No setting avoids that." : "These settings keep what can be kept: " + String.join("; ", settings) + "."));
+                settings.isEmpty()
+                    ? "No setting avoids that."
+                    : "These settings keep what can be kept: "
+                        + String.join("; ", settings)
+                        + "."));
   }
 
   private static Optional<String> keepingType(Column column, String type) {
     SourceType source = column.source().type();
-    if (type.equals(TargetType.INT64.name()) && source.kind() == SourceType.Kind.NUMBER && source.scale() == 0) {
+    if (type.equals(TargetType.INT64.name())
+        && source.kind() == SourceType.Kind.NUMBER
+        && source.scale() == 0) {
       return Optional.of("\"convert_number_to_int64\": true");
     }
-    return TargetType.named(type).filter(source.targets()::contains).map(kept -> inSchemaFile(column, "type", type));
+    return TargetType.named(type)
+        .filter(source.targets()::contains)
+        .map(kept -> inSchemaFile(column, "type", type));
   }
 
   private Optional<String> keepingColumn(String name, String type) {
     for (Column column : layout.columns()) {
       Identifier source = column.source().name();
-      if (source.folded().equals(Identifier.fold(name)) && !target.columnTypes().containsKey(ColumnName.fold(column.name().text()))) {
+      if (source.folded().equals(Identifier.fold(name))
+          && !target.columnTypes().containsKey(ColumnName.fold(column.name().text()))) {
         return Optional.of(inSchemaFile(column, "name", name));
       }
     }
     if (type.equals(TargetType.BOOL.name()) && MARK.matcher(name).find()) {
-      return Optional.of("\"write_mode\": \"SOFT_DELETE\", \"deleted_column\": " + Json.write(name));
+      return Optional.of(
+          "\"write_mode\": \"SOFT_DELETE\", \"deleted_column\": " + Json.write(name));
     }
-    return Optional.of("\"synced_at_column\": " + Json.write(name)).filter(setting -> type.equals(TargetType.TIMESTAMP.name()) && STAMP.matcher(name).find());
+    return Optional.of("\"synced_at_column\": " + Json.write(name))
+        .filter(setting -> type.equals(TargetType.TIMESTAMP.name()) && STAMP.matcher(name).find());
   }
 
   private static String inSchemaFile(Column column, String key, String value) {
-    return "in the schema file, \"%s\": %s for %s".formatted(key, Json.write(value), column.source().name());
+    return "in the schema file, \"%s\": %s for %s"
+        .formatted(key, Json.write(value), column.source().name());
   }
 }

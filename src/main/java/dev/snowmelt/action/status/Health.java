@@ -20,10 +20,12 @@ public enum Health {
   CURRENT,
   PAUSED,
   /** A table that has left the source or the patterns, and is no longer followed. */
-  GONE;
+  GONE,
+  /** The file of the transfer has been removed, and its state is still stored. */
+  REMOVED;
 
   /** Whether a table in this state counts towards its transfer's health and lag. */
   boolean counts() {
-    return this != PAUSED && this != GONE;
+    return this != PAUSED && this != GONE && this != REMOVED;
   }
 }

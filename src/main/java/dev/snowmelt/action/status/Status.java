@@ -67,19 +67,26 @@ public record Status(
         tables);
   }
 
-  /** The status of a transfer whose files cannot be used, with all that is stored of it. */
-  static Status broken(String id, ErrorInfo problem, StoredFacts stored) {
+  /**
+   * All that is stored of a transfer whose files cannot be used.
+   *
+   * @param problem null if its file has been removed
+   */
+  static Status withoutFile(String id, @Nullable ErrorInfo problem, StoredFacts stored) {
     var bills = new Bills(stored, Prices.LIST);
-    List<TableStatus> tables = TableStatuses.withoutFile(id, bills);
+    List<TableStatus> tables = TableStatuses.withoutFile(id, problem == null, bills);
+    String removal =
+        "%1$s.json has been removed. Its tables and snapshots stay in BigQuery until you drop them. To clear its state, send {\"transfer\": \"%1$s\", \"action\": \"forget\"}"
+            .formatted(id);
     return new Status(
         id,
         null,
         null,
-        Health.FAILED,
+        problem == null ? Health.REMOVED : Health.FAILED,
         stored.now(),
         lag(stored, tables),
         problem,
-        List.of(),
+        problem == null ? List.of(removal) : List.of(),
         null,
         null,
         bills.ofTransfer(0),

@@ -56,9 +56,16 @@ final class TableStatuses {
   }
 
   /** For a transfer whose files cannot be used: nothing says which tables are due, or when. */
-  static List<TableStatus> withoutFile(String id, Bills bills) {
+  static List<TableStatus> withoutFile(String id, boolean removed, Bills bills) {
     return bills.stored().tables().stream()
-        .map(state -> status(id, state, healthWithoutFile(id, state), storedWork(state), bills))
+        .map(
+            state ->
+                status(
+                    id,
+                    state,
+                    removed ? Health.REMOVED : healthWithoutFile(id, state),
+                    storedWork(state),
+                    bills))
         .sorted(ORDER)
         .toList();
   }
