@@ -65,7 +65,7 @@ record LocalSchemaFile(Path folder, String id) {
       throw new InvalidInputException(
           "Nothing was written, since the local schema file differs from the deployed one. Run deploy/deploy, and then this again.");
     }
-    String named = transfer.shownParams().get(PARAM);
+    String named = transfer.schemaFilePath();
     Path file = folder.resolve(requireNonNullElse(named, id + ".schema.json"));
     String content = PRETTY.writeValueAsString(proposed) + "\n";
     if (named != null) {

@@ -294,7 +294,7 @@ final class RandomHistory {
   }
 
   private void count(JsonNode table, boolean backingOff) {
-    if (table.has("bytesUnloaded")) {
+    if (table.has("rows")) {
       String kept =
           table.at("/partitions/kept").asInt() == 0
               ? ""
