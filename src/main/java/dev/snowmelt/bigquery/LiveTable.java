@@ -166,6 +166,9 @@ final class LiveTable implements Destination.Target {
     if (previous != null && previous.watermark().sameTable(batch.end())) {
       migration.requireTagsUnmoved(previous.layout());
     }
+    if (previous != null) {
+      migration.requireMarksKept(previous.layout(), SqlTable.quote(reference));
+    }
     if (migration.keepsVersions()) {
       migration.requireTypesKept();
       return;

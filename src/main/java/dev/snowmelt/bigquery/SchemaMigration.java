@@ -25,6 +25,7 @@ import java.util.HashSet;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Objects;
 import java.util.Optional;
 import java.util.Set;
 import org.jspecify.annotations.Nullable;
@@ -215,6 +216,19 @@ public final class SchemaMigration {
    */
   boolean keepsVersions() {
     return layout.continuesMarks(live.keySet());
+  }
+
+  /** Under another name for the mark, the table would be rebuilt without its marked rows. */
+  void requireMarksKept(Layout previous, String tableSql) {
+    ColumnName was = previous.deleted();
+    if (was != null
+        && layout.deleted() != null
+        && named(was).isPresent()
+        && !Objects.equals(named(was), named(layout.deleted()))) {
+      throw ErrorCode.DESTINATION_INCOMPATIBLE.exception(
+          "%s marks its deleted rows in %s, but deleted_column is now %s. Set it back, or rename the column in BigQuery: ALTER TABLE %s RENAME COLUMN %s TO %s",
+          layout.destination(), was, layout.deleted(), tableSql, was.sql(), layout.deleted().sql());
+    }
   }
 
   /** Earlier versions stay in their columns, so those can only be widened. */

@@ -100,7 +100,7 @@ class RangesCopyTest extends Scenario {
   }
 
   @ParameterizedTest
-  @ValueSource(strings = {"UPSERT", "HISTORY"})
+  @ValueSource(strings = {"UPSERT", "SOFT_DELETE", "HISTORY"})
   void aKeyThatIsAlsoInAKeptRangeIsADuplicate(String mode) {
     copied("'k' || n id, " + DAY + " x", "write_mode", mode, "custom_schema_file_path", keyed());
     source("INSERT INTO t VALUES ('k1', '2024-01-01', 'twin')");

@@ -116,4 +116,17 @@ class SoftDeleteTest extends Scenario {
         .containsExactlyInAnyOrder("1|a", "1|b");
     assertRows("1|b|false");
   }
+
+  @Test
+  void theMarkGetsAnotherNameOnlyWithItsColumn() {
+    start("write_mode", "SOFT_DELETE");
+    source("DELETE FROM t WHERE id = 1");
+    run();
+    configureSoft("deleted_column", "gone");
+    call().failed("T", "DESTINATION_INCOMPATIBLE", "RENAME COLUMN `_deleted` TO `gone`");
+
+    destination("ALTER TABLE DS.T RENAME COLUMN _deleted TO gone");
+    run();
+    assertRows("1|a|true", "2|b|false");
+  }
 }
