@@ -140,6 +140,8 @@ final class Trial {
     experiment(
         "Soft deletes mark no row that has stayed",
         () -> {
+          // A change of mode would keep the history as a snapshot.
+          bigQuery.dropTrial(locations, destination);
           copy(session, soft);
           update(session, soft, new Tally.Rows(0, 0, 0));
         });
