@@ -1,6 +1,10 @@
 package dev.snowmelt.plan;
 
+import static java.util.function.Predicate.not;
+import static java.util.stream.Collectors.toSet;
+
 import com.google.common.collect.Lists;
+import com.google.common.collect.Streams;
 import dev.snowmelt.call.CallContext;
 import dev.snowmelt.call.TableStates;
 import dev.snowmelt.error.ErrorInfo;
@@ -14,6 +18,7 @@ import dev.snowmelt.table.TableId;
 import dev.snowmelt.table.TableName;
 import dev.snowmelt.table.mapping.TableConfig;
 import java.util.HashMap;
+import java.util.HashSet;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
@@ -107,13 +112,38 @@ final class ProtectionGuard {
             && synced.watermark().sameTable(survey.watermark(state.table()));
     Map<Identifier, List<Identifier>> addedBefore =
         sameTable ? synced.layout().newColumnsBefore(live) : Map.of();
+    Set<Identifier> renamed = renamedInPlace(synced.layout(), live);
     Map<Identifier, Identifier> former = new HashMap<>();
     for (Identifier old : new TreeSet<>(stored)) {
       if (config.excluded().mentions(old) || config.hashed().mentions(old)) {
-        (names.contains(old) ? addedBefore.getOrDefault(old, List.of()) : added)
-            .forEach(name -> former.putIfAbsent(name, old));
+        List<Identifier> suspects =
+            names.contains(old)
+                ? addedBefore.getOrDefault(old, List.of()).stream()
+                    .filter(not(renamed::contains))
+                    .toList()
+                : added;
+        suspects.forEach(name -> former.putIfAbsent(name, old));
       }
     }
     return former;
+  }
+
+  /** The columns that have the place and the type of an unprotected one that has vanished. */
+  private static Set<Identifier> renamedInPlace(Layout stored, List<SourceColumn> live) {
+    Set<Identifier> names = live.stream().map(SourceColumn::name).collect(toSet());
+    List<SourceColumn> copied =
+        live.stream().filter(column -> !stored.excludes(column.name())).toList();
+    Set<Identifier> renamed = new HashSet<>();
+    Streams.forEachPair(
+        stored.columns().stream(),
+        copied.stream(),
+        (was, now) -> {
+          if (!was.hashed()
+              && !names.contains(was.source().name())
+              && was.source().type().equals(now.type())) {
+            renamed.add(now.name());
+          }
+        });
+    return renamed;
   }
 }

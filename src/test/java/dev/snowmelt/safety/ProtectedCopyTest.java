@@ -151,6 +151,21 @@ class ProtectedCopyTest extends Scenario {
     assertThat(bigQuery.tableIds(id)).containsExactly("T");
   }
 
+  @ParameterizedTest
+  @EnumSource(names = {"EXCLUDED", "HASHED"})
+  void anotherColumnsRenameStopsNothingAndHidesNoRenameOfTheProtectedOne(Rule rule) {
+    startProtected(rule);
+    source("ALTER TABLE t RENAME COLUMN region TO area");
+    run("full", true);
+
+    source(
+        "ALTER TABLE t RENAME COLUMN area TO zone",
+        "ALTER TABLE t RENAME COLUMN ssn TO social",
+        "ALTER TABLE t ADD COLUMN ssn VARCHAR");
+    assertThat(call("full", true).failed("T", "UNPROTECTED_COPY", "SOCIAL").toString())
+        .doesNotContain("ZONE");
+  }
+
   @Test
   void aProtectedColumnThatIsRenamedStopsItsTableWhateverIsAsked() {
     startProtected(Rule.EXCLUDED);
