@@ -188,7 +188,7 @@ class StatusPageTest extends Scenario {
     sandbox.write("<b>sales.prod.json", "{}");
     String transfer = "/transfers/" + id;
 
-    for (int width : List.of(NARROW, 1000, WIDE)) {
+    for (int width : List.of(NARROW, 1000, 1160, WIDE)) {
       for (String path :
           List.of(
               "/", transfer, transfer + "/runs", transfer + "/runs/" + runId, "/transfers/no")) {
