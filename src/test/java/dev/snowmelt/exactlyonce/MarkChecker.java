@@ -16,6 +16,12 @@ final class MarkChecker {
   private final Supplier<List<Multiset<Row>>> snapshots;
   private Multiset<Row> held = HashMultiset.create();
 
+  /**
+   * What the last batch left, which a snapshot holds if others changed the table after it was
+   * taken.
+   */
+  private Multiset<Row> written = HashMultiset.create();
+
   MarkChecker(Supplier<List<Multiset<Row>>> snapshots) {
     this.snapshots = snapshots;
   }
@@ -32,10 +38,15 @@ final class MarkChecker {
     if (held.equals(before)) {
       return;
     }
+    Multiset<Row> unedited = written;
+    written = held;
     if (held.isEmpty()) {
       assertThat(snapshots.get())
           .as("snapshots of %s", before)
-          .anyMatch(kept -> Multisets.containsOccurrences(kept, before));
+          .anyMatch(
+              kept ->
+                  Multisets.containsOccurrences(kept, before)
+                      || (!unedited.isEmpty() && kept.equals(unedited)));
       return;
     }
     String change = "the rows went from " + before + " to " + held;
