@@ -243,7 +243,11 @@ final class AnswerChecker {
     boolean mayBeUnknown =
         !namesAreKnown(call)
             || call.action() == Call.Action.FORGET
-            || transfer.tables().stream().anyMatch(table -> table.droppedSince(caller.calledAt));
+            || transfer.tables().stream()
+                .anyMatch(
+                    table ->
+                        table.droppedSince(
+                            answer.replayed() ? caller.request.since : caller.calledAt));
     assertThat(
             caller.misconfigured
                 || mayBeUnknown
@@ -275,7 +279,8 @@ final class AnswerChecker {
           .isEqualTo(outcome.summary());
     }
     if (caller.repeatsDone || caller.repeatsOutcome != null) {
-      assertThat(answer.isOutcome() && caller.instance.onlyReadFirestore())
+      // A request that was accepted with unchecked names may have ended in a refusal.
+      assertThat((answer.isOutcome() || answer.refused()) && caller.instance.onlyReadFirestore())
           .as("%s has ended, so a repeat gets its outcome and does no work", caller.request)
           .isTrue();
       assertThat(answer.replayed()).as("replayed in %s", answer).isTrue();
