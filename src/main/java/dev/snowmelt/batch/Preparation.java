@@ -1,7 +1,6 @@
 package dev.snowmelt.batch;
 
 import static java.util.Objects.requireNonNullElse;
-import static java.util.stream.Collectors.toSet;
 
 import com.google.common.collect.Sets;
 import dev.snowmelt.error.ErrorCode;
@@ -14,10 +13,8 @@ import dev.snowmelt.state.Scope;
 import dev.snowmelt.state.SyncedTable;
 import dev.snowmelt.state.TableState;
 import dev.snowmelt.state.Unloaded;
-import dev.snowmelt.table.ColumnName;
 import dev.snowmelt.table.Digest;
 import dev.snowmelt.table.FullCopyReason;
-import dev.snowmelt.table.Layout;
 import dev.snowmelt.table.TableName;
 import java.time.ZoneOffset;
 import java.time.format.DateTimeFormatter;
@@ -96,7 +93,8 @@ record Preparation(ActiveBatch active) {
       throw new RestartBatchException(
           "the destination has been emptied.", FullCopyReason.DESTINATION_CHANGED);
     }
-    Set<String> taken = Sets.intersection(usersColumns(synced, target), names(batch.layout()));
+    Set<String> taken =
+        Sets.intersection(usersColumns(synced, target), batch.layout().foldedNames());
     if (!taken.isEmpty()) {
       throw new RestartBatchException(
           "the destination already has the source's new columns " + taken + ".",
@@ -141,7 +139,7 @@ record Preparation(ActiveBatch active) {
   private Set<String> usersColumns(SyncedTable synced, Destination.Target target) {
     return Sets.difference(
         target.columnTypes().keySet(),
-        Sets.union(names(synced.layout()), active.state().preparation().addedColumns()));
+        Sets.union(synced.layout().foldedNames(), active.state().preparation().addedColumns()));
   }
 
   /** Stored before the columns are added, so that a later call does not take them for a user's. */
@@ -149,20 +147,14 @@ record Preparation(ActiveBatch active) {
     TableState.Preparation stored = active.state().preparation();
     Set<String> added =
         Sets.difference(
-            names(active.batch().layout()),
-            Sets.union(target.columnTypes().keySet(), names(synced.layout())));
+            active.batch().layout().foldedNames(),
+            Sets.union(target.columnTypes().keySet(), synced.layout().foldedNames()));
     active.save(
         active
             .state()
             .withPreparation(
                 new TableState.Preparation(
                     stored.snapshot(), Set.copyOf(Sets.union(stored.addedColumns(), added)))));
-  }
-
-  private static Set<String> names(Layout layout) {
-    return layout.destinationColumns().stream()
-        .map(column -> ColumnName.fold(column.name().text()))
-        .collect(toSet());
   }
 
   /**

@@ -1,7 +1,6 @@
 package dev.snowmelt.bigquery;
 
 import static java.util.Objects.requireNonNullElse;
-import static java.util.stream.Collectors.toSet;
 
 import com.google.api.client.util.Data;
 import com.google.api.services.bigquery.model.Table;
@@ -306,8 +305,7 @@ public final class SchemaMigration {
     boolean changed = false;
     if (keepsVersions()) {
       // A dropped column stays, and is NULL in later versions.
-      Set<String> written =
-          wanted.stream().map(column -> ColumnName.fold(column.name().text())).collect(toSet());
+      Set<String> written = layout.foldedNames();
       fields.replaceAll(
           (name, field) ->
               REQUIRED.equals(field.getMode()) && !written.contains(name)

@@ -20,6 +20,7 @@ import dev.snowmelt.table.DatasetName;
 import dev.snowmelt.table.Layout;
 import dev.snowmelt.table.TableName;
 import java.util.ArrayList;
+import java.util.HashSet;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
@@ -108,12 +109,13 @@ public final class Admission {
   /** How a table that is taken over differs from its new layout, one phrase each. */
   static List<String> takeoverChanges(Layout layout, Destination.Target target) {
     Map<String, String> types = new LinkedHashMap<>(target.columnTypes());
+    Set<Column> retyped = retyped(layout, target);
     List<String> changes = new ArrayList<>();
     for (Column column : layout.destinationColumns()) {
       String type = types.remove(ColumnName.fold(column.name().text()));
       if (type == null) {
         changes.add("added " + column.definition());
-      } else if (retyped(layout, target, column)) {
+      } else if (retyped.contains(column)) {
         changes.add("retyped " + column.name() + " from " + type + " to " + column.type());
       }
     }
@@ -122,14 +124,19 @@ public final class Admission {
     return changes;
   }
 
-  /**
-   * Whether a takeover changes the type of this column. A table whose old rows stay keeps a wider
-   * type.
-   */
-  public static boolean retyped(Layout layout, Destination.Target target, Column column) {
-    String type = target.columnTypes().get(ColumnName.fold(column.name().text()));
-    return type != null
-        && !type.equals(column.type().name())
-        && !(layout.continuesMarks(target.columnTypes().keySet()) && target.holds(column));
+  /** The columns whose type a takeover changes. A table whose old rows stay keeps a wider type. */
+  public static Set<Column> retyped(Layout layout, Destination.Target target) {
+    Map<String, String> types = target.columnTypes();
+    boolean rowsStay = layout.continuesMarks(types.keySet());
+    Set<Column> retyped = new HashSet<>();
+    for (Column column : layout.destinationColumns()) {
+      String type = types.get(ColumnName.fold(column.name().text()));
+      if (type != null
+          && !type.equals(column.type().name())
+          && !(rowsStay && target.holds(column))) {
+        retyped.add(column);
+      }
+    }
+    return retyped;
   }
 }

@@ -74,6 +74,13 @@ public record Layout(
     return Stream.concat(columns().stream(), addedColumns().stream()).toList();
   }
 
+  /** The {@linkplain ColumnName#fold folded} names of all of the destination's columns. */
+  public Set<String> foldedNames() {
+    return destinationColumns().stream()
+        .map(column -> ColumnName.fold(column.name().text()))
+        .collect(toSet());
+  }
+
   public Optional<Column> column(Identifier source) {
     return columns().stream().filter(column -> column.source().name().equals(source)).findFirst();
   }

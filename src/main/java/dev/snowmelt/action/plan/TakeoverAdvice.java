@@ -53,17 +53,19 @@ record TakeoverAdvice(Layout layout, Destination.Target target) {
         .flatMap(
             table ->
                 new TakeoverAdvice(
-                        planner.layout(state), survey.destinations().target(state.table()))
+                        decision.copiedAs().orElseGet(() -> planner.layout(state)),
+                        survey.destinations().target(state.table()))
                     .text());
   }
 
   private Optional<String> text() {
     Map<String, String> others = new LinkedHashMap<>(target.columnTypes());
+    Set<Column> retyped = Admission.retyped(layout, target);
     List<String> breaks = new ArrayList<>();
     Set<String> settings = new LinkedHashSet<>();
     for (Column column : layout.destinationColumns()) {
       String type = others.remove(ColumnName.fold(column.name().text()));
-      if (type != null && Admission.retyped(layout, target, column)) {
+      if (type != null && retyped.contains(column)) {
         breaks.add("%s, which changes from %s to %s".formatted(column.name(), type, column.type()));
         keepingType(column, type).ifPresent(settings::add);
       }

@@ -1,7 +1,5 @@
 package dev.snowmelt.bigquery.sql;
 
-import static java.util.stream.Collectors.toSet;
-
 import dev.snowmelt.spi.Destination.Matching;
 import dev.snowmelt.table.ColumnName;
 import java.util.ArrayList;
@@ -21,11 +19,11 @@ sealed interface MarkingSql extends WriteSql permits HistorySql, SoftDeleteSql {
    * @param op is HELD for a row that stands for its key, and MARKED for one that is only deleted
    *     when its key returns
    * @param among the rows that a batch may change; null for all
-   * @param sound the rows that were written in this mode and stand for their key
+   * @param current the rows that were written in this mode and stand for their key
    * @param removed the retired rows that are deleted, not marked
    * @param mark the assignment that marks the others
    */
-  record Marks(String op, @Nullable String among, String sound, String removed, String mark) {}
+  record Marks(String op, @Nullable String among, String current, String removed, String mark) {}
 
   Marks marks(BatchSql sql);
 
@@ -122,11 +120,8 @@ sealed interface MarkingSql extends WriteSql permits HistorySql, SoftDeleteSql {
    * follows each dropped or excluded column, leaves no value in a column that is not copied.
    */
   private static String mayStay(BatchSql sql, Marks marks) {
-    Set<String> written =
-        sql.batch().layout().destinationColumns().stream()
-            .map(column -> ColumnName.fold(column.name().text()))
-            .collect(toSet());
-    List<String> conditions = new ArrayList<>(List.of(marks.sound()));
+    Set<String> written = sql.batch().layout().foldedNames();
+    List<String> conditions = new ArrayList<>(List.of(marks.current()));
     for (ColumnName name : sql.target().nullUnlessWritten()) {
       if (sql.batch().full() && !written.contains(ColumnName.fold(name.text()))) {
         conditions.add("t." + name.sql() + " IS NULL");
