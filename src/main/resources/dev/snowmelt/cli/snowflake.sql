@@ -16,23 +16,50 @@ GRANT USAGE ON WAREHOUSE SNOWMELT TO ROLE SNOWMELT;
 GRANT USAGE ON DATABASE MY_DB TO ROLE SNOWMELT;
 GRANT USAGE ON ALL SCHEMAS IN DATABASE MY_DB TO ROLE SNOWMELT;
 GRANT USAGE ON FUTURE SCHEMAS IN DATABASE MY_DB TO ROLE SNOWMELT;
-GRANT SELECT ON ALL TABLES IN DATABASE MY_DB TO ROLE SNOWMELT;
-GRANT SELECT ON ALL DYNAMIC TABLES IN DATABASE MY_DB TO ROLE SNOWMELT;
-GRANT SELECT ON ALL VIEWS IN DATABASE MY_DB TO ROLE SNOWMELT;
 GRANT SELECT ON FUTURE TABLES IN DATABASE MY_DB TO ROLE SNOWMELT;
 GRANT SELECT ON FUTURE DYNAMIC TABLES IN DATABASE MY_DB TO ROLE SNOWMELT;
 GRANT SELECT ON FUTURE VIEWS IN DATABASE MY_DB TO ROLE SNOWMELT;
 -- In a schema that has future grants of its own, to any role, Snowflake ignores the database's for that
--- kind of object. SHOW FUTURE GRANTS IN SCHEMA MY_DB.MY_SCHEMA lists them. For each kind listed, add:
--- GRANT SELECT ON FUTURE TABLES IN SCHEMA MY_DB.MY_SCHEMA TO ROLE SNOWMELT;
---
--- For a transfer of one schema, grant less. Replace the two SCHEMAS lines with
+-- kind of object. This block repeats the role's grant in exactly those places, so no other role loses
+-- anything. Run the script again whenever a schema gets future grants of its own.
+USE WAREHOUSE SNOWMELT;
+USE DATABASE MY_DB;
+EXECUTE IMMEDIATE $$
+DECLARE
+  all_schemas RESULTSET;
+  own_grants RESULTSET;
+  in_schema VARCHAR;
+  object_kind VARCHAR;
+  stmt VARCHAR;
+BEGIN
+  stmt := 'SHOW SCHEMAS IN DATABASE';
+  all_schemas := (EXECUTE IMMEDIATE :stmt);
+  FOR s IN all_schemas DO
+    IF (s."name" <> 'INFORMATION_SCHEMA') THEN
+      in_schema := ' IN SCHEMA "' || REPLACE(s."name", '"', '""') || '"';
+      stmt := 'SHOW FUTURE GRANTS' || in_schema;
+      own_grants := (EXECUTE IMMEDIATE :stmt);
+      FOR g IN own_grants DO
+        object_kind := REPLACE(g."grant_on", '_', ' ') || 'S';
+        IF (object_kind IN ('TABLES', 'DYNAMIC TABLES', 'VIEWS')) THEN
+          stmt := 'GRANT SELECT ON FUTURE ' || object_kind || in_schema || ' TO ROLE SNOWMELT';
+          EXECUTE IMMEDIATE :stmt;
+        END IF;
+      END FOR;
+    END IF;
+  END FOR;
+END;
+$$;
+GRANT SELECT ON ALL TABLES IN DATABASE MY_DB TO ROLE SNOWMELT;
+GRANT SELECT ON ALL DYNAMIC TABLES IN DATABASE MY_DB TO ROLE SNOWMELT;
+GRANT SELECT ON ALL VIEWS IN DATABASE MY_DB TO ROLE SNOWMELT;
+-- To let the role read only one schema, replace the two lines that grant USAGE on SCHEMAS with
 -- GRANT USAGE ON SCHEMA MY_DB.MY_SCHEMA TO ROLE SNOWMELT;
--- and write IN SCHEMA MY_DB.MY_SCHEMA in the others and in step 5. But if other roles rely on the
--- database's future grants, keep IN DATABASE in the FUTURE lines, or yours would hide theirs.
+-- Leave the others as they are: a future grant IN SCHEMA would cancel other roles' grants there.
 --
 -- An object without a grant is not listed, and so not copied. If the database has them, repeat an ALL
--- and a FUTURE line for ICEBERG TABLES, EXTERNAL TABLES, EVENT TABLES and MATERIALIZED VIEWS.
+-- and a FUTURE line for ICEBERG TABLES, EXTERNAL TABLES, EVENT TABLES and MATERIALIZED VIEWS, and add
+-- those kinds to the block's list.
 -- Dynamic tables are incremental only if the role sees their refresh mode, which may take MONITOR.
 -- A database made from a share takes one grant in place of all these:
 -- GRANT IMPORTED PRIVILEGES ON DATABASE MY_DB TO ROLE SNOWMELT;
@@ -47,6 +74,7 @@ GRANT ROLE SNOWMELT TO USER SNOWMELT;
 -- ALTER USER SNOWMELT SET RSA_PUBLIC_KEY = 'MIIBIjANBgkq...';
 
 -- 4. The way to the staging bucket. The next deploy/deploy opens it to this integration's account.
+-- An integration that exists keeps its locations.
 CREATE STORAGE INTEGRATION IF NOT EXISTS SNOWMELT_GCS
   TYPE = EXTERNAL_STAGE STORAGE_PROVIDER = 'GCS' ENABLED = TRUE
   STORAGE_ALLOWED_LOCATIONS = ('gcs://my-staging/');
@@ -59,7 +87,6 @@ GRANT USAGE ON INTEGRATION SNOWMELT_GCS TO ROLE SNOWMELT;
 
 -- 5. Change tracking, without which a table is copied in full each time it changes. This prints one
 -- statement for each table that lacks it. Run them as the tables' owner; each briefly locks its table.
-USE WAREHOUSE SNOWMELT;
 SHOW TABLES IN DATABASE MY_DB;
 SELECT 'ALTER TABLE "' || REPLACE("database_name", '"', '""') || '"."'
   || REPLACE("schema_name", '"', '""') || '"."'

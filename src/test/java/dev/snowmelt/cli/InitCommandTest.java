@@ -2,10 +2,10 @@ package dev.snowmelt.cli;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-import com.google.common.base.Splitter;
 import dev.snowmelt.cli.Terminal.Result;
 import dev.snowmelt.cli.deploy.TransferFolder;
 import dev.snowmelt.config.Transfer;
+import dev.snowmelt.deploy.Worksheet;
 import dev.snowmelt.sandbox.Sandbox;
 import java.io.IOException;
 import java.nio.file.Files;
@@ -62,7 +62,7 @@ class InitCommandTest {
 
   @Test
   void aNameStaysTextInBothFiles(@TempDir Path dir) throws IOException {
-    String name = "my-staging\"; DROP ROLE x; --'\\ $1 %s";
+    String name = "my-staging\"; DROP ROLE x; --'\\ $1 $$ %s";
     init(name);
 
     Transfer transfer = TransferFolder.read(transfers).transfers().get(0);
@@ -72,13 +72,7 @@ class InitCommandTest {
       String database = transfer.database().sql();
       snowflake.execute(
           "CREATE DATABASE " + database, "CREATE TABLE " + database + ".public.t (id INT)");
-      String script = Files.readString(transfers.resolve("erp.sql")).replaceAll("(?m)^--.*\n", "");
-
-      assertThat(
-              Splitter.on(";\n")
-                  .omitEmptyStrings()
-                  .splitToStream(script)
-                  .flatMap(statement -> snowflake.query(statement).lines().stream()))
+      assertThat(Worksheet.run(snowflake, transfers.resolve("erp.sql")))
           .endsWith("ALTER TABLE " + database + ".\"PUBLIC\".\"T\" SET CHANGE_TRACKING = TRUE;");
     }
   }

@@ -29,6 +29,9 @@ final class Show {
   }
 
   Result run() {
+    if (in.accept("FUTURE", "GRANTS", "IN", "SCHEMA")) {
+      return futureGrants(context.catalog.schema(in.path()));
+    }
     String kind = in.keyword();
     if (List.of("DYNAMIC", "ICEBERG", "HYBRID", "EXTERNAL", "MATERIALIZED", "PRIMARY")
         .contains(kind)) {
@@ -121,6 +124,20 @@ final class Show {
       }
       default -> throw SnowflakeException.unsupported("SHOW " + kind);
     };
+  }
+
+  private Result futureGrants(Schema schema) {
+    return result(
+        "privilege, grant_on, grant_to, grantee_name",
+        context.account.roles.values().stream()
+            .flatMap(
+                role ->
+                    role.future.stream()
+                        .filter(objects -> objects.container().equals(schema))
+                        .map(objects -> Map.entry(role.name, objects.type()))),
+        e ->
+            Result.row(
+                "SELECT", e.getValue().replaceAll("S$", "").replace(' ', '_'), "ROLE", e.getKey()));
   }
 
   private Result tables() {

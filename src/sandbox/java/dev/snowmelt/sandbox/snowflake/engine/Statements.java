@@ -27,6 +27,10 @@ final class Statements {
       return select();
     } else if (in.accept("COPY", "INTO")) {
       return new Unload(context).run();
+    } else if (in.accept("EXECUTE", "IMMEDIATE")) {
+      String block = in.string();
+      context.end();
+      return new Block(context, block).run();
     } else if (Stream.of("INSERT", "UPDATE", "DELETE", "MERGE").anyMatch(in::at)) {
       context.enterWarehouse();
     }
