@@ -107,7 +107,10 @@ class RequestTest extends Scenario {
                     + " "
                     + line.path("state").asText())
         .containsExactly(
-            "INFO table_transferred SUCCEEDED", "INFO freshness ", "INFO run_finished SUCCEEDED");
+            "INFO batch_ended ",
+            "INFO table_transferred SUCCEEDED",
+            "INFO freshness ",
+            "INFO run_finished SUCCEEDED");
     assertThat(Files.readString(sandbox.dir().resolve("snowflake-statements.jsonl")))
         .contains("run=" + runId);
     assertThat(sandbox.bigQuery().jobs())

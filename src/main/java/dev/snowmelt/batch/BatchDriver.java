@@ -48,6 +48,7 @@ public final class BatchDriver {
   private TableReport commit(Apply.Applied applied, List<TableName> listedSnapshots) {
     Batch batch = active.batch();
     TableReport report = new Commit(active, applied).store(listedSnapshots);
+    BatchEvent.log(active.context(), batch, applied.tally());
     active.resetTimes();
     if (!batch.scope().nothing()) {
       new Housekeeping(active.context()).discard(batch);
@@ -71,6 +72,7 @@ public final class BatchDriver {
         batch == null ? next : active.charged(next, active.usedInSnowflake()).withBatch(null));
     active.resetTimes();
     if (batch != null) {
+      BatchEvent.log(active.context(), batch, null);
       if (batch.step() instanceof Step.Querying querying) {
         cancel.accept(querying.query().id());
       }

@@ -28,6 +28,7 @@ import dev.snowmelt.table.TableName;
 import java.math.BigDecimal;
 import java.time.Instant;
 import java.util.List;
+import java.util.Map;
 import java.util.Objects;
 import java.util.Optional;
 import java.util.Set;
@@ -38,13 +39,17 @@ import java.util.UUID;
 /** BigQuery for one call. */
 record BigQuerySession(Api api, Transfer transfer, String runId, Deadline deadline)
     implements Destination.Session {
-  private Jobs jobs(BatchLocations locations) {
+  private Jobs jobs(BatchLocations locations, Map<String, String> labels) {
     return new Jobs(
-        api,
-        locations.location(),
-        Labels.ofJobs(transfer.id(), runId),
-        transfer.datasets().maxBytesBilled(),
-        deadline);
+        api, locations.location(), labels, transfer.datasets().maxBytesBilled(), deadline);
+  }
+
+  private Jobs jobs(BatchLocations locations) {
+    return jobs(locations, Labels.ofJobs(transfer.id(), runId));
+  }
+
+  private Jobs jobsFor(BatchLocations locations, TableName table) {
+    return jobs(locations, Labels.ofJobs(transfer.id(), runId, locations.dataset(), table));
   }
 
   private WorkDataset work(BatchLocations locations) {
@@ -92,17 +97,19 @@ record BigQuerySession(Api api, Transfer transfer, String runId, Deadline deadli
 
   @Override
   public Destination.Target target(BatchLocations locations, TableName name) {
-    return new LiveTable(jobs(locations), work(locations), destination(locations, name));
+    Jobs jobs = jobsFor(locations, name);
+    return new LiveTable(jobs, new WorkDataset(jobs, locations), destination(locations, name));
   }
 
   @Override
   public void load(Batch batch, Unloaded unloaded) {
-    work(batch.locations()).load(batch, unloaded);
+    Jobs jobs = jobsFor(batch.locations(), batch.layout().destination());
+    new WorkDataset(jobs, batch.locations()).load(batch, unloaded);
   }
 
   @Override
   public void forfeit(Batch batch, Step.Applying applying) {
-    Jobs jobs = jobs(batch.locations());
+    Jobs jobs = jobsFor(batch.locations(), batch.layout().destination());
     jobs.insert(applying.jobId(), jobs.query("SELECT " + Marker.FORFEITED.raise()));
   }
 
@@ -146,7 +153,7 @@ record BigQuerySession(Api api, Transfer transfer, String runId, Deadline deadli
         api.table(destination(locations, layout.destination()))
             .orElseThrow(() -> new RestartBatchException(layout.destination() + " was dropped."));
     String id = Owner.prefix(transfer.id()) + "verify_" + UUID.randomUUID();
-    Jobs jobs = jobs(locations);
+    Jobs jobs = jobsFor(locations, layout.destination());
     jobs.insert(id, jobs.query(ChecksumQuery.sql(SqlTable.of(table), layout, columns)));
     return id;
   }

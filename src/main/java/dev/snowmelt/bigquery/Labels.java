@@ -4,8 +4,14 @@ import static java.util.Objects.requireNonNullElse;
 
 import dev.snowmelt.spi.DestinationTable;
 import dev.snowmelt.state.Owner;
+import dev.snowmelt.table.DatasetName;
+import dev.snowmelt.table.Digest;
+import dev.snowmelt.table.TableName;
 import java.time.Instant;
+import java.util.HashMap;
+import java.util.Locale;
 import java.util.Map;
+import org.apache.commons.lang3.StringUtils;
 import org.apache.commons.lang3.math.NumberUtils;
 import org.jspecify.annotations.Nullable;
 
@@ -30,6 +36,24 @@ final class Labels {
 
   static Map<String, String> ofJobs(String transfer, String runId) {
     return Map.of(TRANSFER, Owner.label(transfer), "snowmelt_run", runId);
+  }
+
+  /** Those of a job that works for one table, by which the billing export can rank tables. */
+  static Map<String, String> ofJobs(
+      String transfer, String runId, DatasetName dataset, TableName table) {
+    Map<String, String> labels = new HashMap<>(ofJobs(transfer, runId));
+    labels.put("snowmelt_dataset", value(dataset.id()));
+    labels.put("snowmelt_destination", value(table.text()));
+    return labels;
+  }
+
+  /** A name in lower case. One that a label cannot hold is cut, and told apart by a digest. */
+  private static String value(String name) {
+    String lower = name.toLowerCase(Locale.ROOT);
+    String allowed = lower.replaceAll("[^a-z0-9_-]", "_");
+    return allowed.equals(lower) && lower.length() <= 63
+        ? lower
+        : StringUtils.left(allowed, 54) + "-" + Digest.of(name, 8);
   }
 
   static DestinationTable describe(

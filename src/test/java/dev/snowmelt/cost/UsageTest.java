@@ -108,5 +108,8 @@ class UsageTest extends Scenario {
       assertThat(billed("monthToDate")).isEqualTo(billed);
       run();
     }
+    assertThat(stack.log())
+        .filteredOn(line -> line.contains("run_died") && line.contains(runId))
+        .hasSize(1);
   }
 }

@@ -4,6 +4,7 @@ import dev.snowmelt.action.Action;
 import dev.snowmelt.action.DeadRuns;
 import dev.snowmelt.call.BestEffort;
 import dev.snowmelt.call.CallContext;
+import dev.snowmelt.call.RunLog;
 import dev.snowmelt.call.TableStates;
 import dev.snowmelt.config.Call;
 import dev.snowmelt.error.ErrorInfo;
@@ -84,7 +85,7 @@ public final class Run implements Action {
    * This comes before any work, since a table remembers only the last run that it cost anything in.
    */
   private void recordDeadRuns(TableStates states) {
-    Function<StateStore.StoredTransfer, Lease.Change<Boolean>> record =
+    Function<StateStore.StoredTransfer, Lease.Change<List<StateStore.FinishedRun>>> record =
         stored -> {
           List<StateStore.FinishedRun> dead =
               DeadRuns.of(context.transfer().id(), stored.state(), stored.now(), states.all())
@@ -95,9 +96,14 @@ public final class Run implements Action {
           for (StateStore.FinishedRun run : dead) {
             next = next.counting(run.summary().runId(), states.all());
           }
-          return new Lease.Change<>(next, List.copyOf(dead), true);
+          return new Lease.Change<>(next, List.copyOf(dead), dead);
         };
-    BestEffort.run(context.log(), "record the runs that died", () -> lease.change(record));
+    RunLog log = context.log();
+    for (StateStore.FinishedRun run :
+        BestEffort.get(log, "record the runs that died", () -> lease.change(record))
+            .orElse(List.of())) {
+      log.write(RunLog.Severity.WARNING, "run_died", "An earlier call died.", run.summary());
+    }
   }
 
   private Reply answerWithoutWork(Opening opening) {
