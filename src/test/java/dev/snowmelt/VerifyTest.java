@@ -133,6 +133,53 @@ class VerifyTest extends Scenario {
     call().failed("T", "DATA_DIFFERS");
   }
 
+  @Test
+  void theFirstTurnComesAPeriodAfterTheFirstCopy() {
+    start("write_mode", "MIRROR", "verify_every_hours", 4);
+    source("UPDATE t SET v = 'x'");
+    assertThat(run().table("T").has("verification")).isFalse();
+    advance(Duration.ofHours(4));
+    assertThat(run().table("T").at("/verification/verdict").asText()).isEqualTo("EQUAL");
+  }
+
+  @Test
+  void anEditOfTheDestinationIsVerifiedWithTheNextBatchAtMostOnceADay() {
+    start("write_mode", "MIRROR", "verify_every_hours", 168);
+    destination("UPDATE DS.T SET V = V WHERE TRUE");
+    source("INSERT INTO t VALUES (3, 'c')");
+    assertThat(run().table("T").at("/verification/verdict").asText()).isEqualTo("EQUAL");
+
+    destination("DELETE FROM DS.T WHERE ID = 1");
+    source("INSERT INTO t VALUES (4, 'd')");
+    assertThat(run().table("T").has("verification")).isFalse();
+    advance(Duration.ofHours(13));
+    run();
+    advance(Duration.ofHours(12));
+    call().failed("T", "DATA_DIFFERS");
+  }
+
+  @Test
+  void aViewIsScannedWithoutTheResultCacheInItsTurn() {
+    source("CREATE TABLE base AS SELECT 1 id", "CREATE VIEW w AS SELECT * FROM base");
+    configure("write_mode", "MIRROR", "table_name_patterns", "W", "verify_every_hours", 4);
+    run();
+    assertThat(cost(Counter.WAREHOUSE_STATEMENTS, this::run)).isZero();
+    advance(Duration.ofHours(4));
+    assertThat(cost(Counter.WAREHOUSE_STATEMENTS, this::run)).isEqualTo(1);
+    assertThat(cost(Counter.WAREHOUSE_STATEMENTS, this::run)).isZero();
+  }
+
+  @Test
+  void aTableWithNoTimeTravelIsCopiedAgainInItsTurnIfItDiffers() {
+    source("CREATE TABLE t DATA_RETENTION_TIME_IN_DAYS = 0 AS SELECT 1 id, 'a' v");
+    configure("write_mode", "MIRROR", "verify_every_hours", 4);
+    run();
+    source("ALTER TABLE t DROP COLUMN v", "ALTER TABLE t ADD COLUMN v VARCHAR");
+    advance(Duration.ofHours(4));
+    run().moved("T", "FULL NOT_TRACKABLE");
+    assertThat(rows("T")).containsExactly("1|NULL");
+  }
+
   private void runOutOfTime() {
     var held = sandbox.bigQuery().faults().holdJobs(job -> job.toString().contains(id));
     try (held) {

@@ -7,19 +7,23 @@ import dev.snowmelt.plan.Selection;
 import dev.snowmelt.report.Report;
 import dev.snowmelt.report.RunState;
 import dev.snowmelt.report.TableReport;
+import dev.snowmelt.spi.Services;
 import dev.snowmelt.spi.StateStore;
+import dev.snowmelt.state.Batch;
 import dev.snowmelt.state.TableState;
 import java.util.List;
 import java.util.Optional;
 
 /**
  * The action {@code forget} for a transfer that has no file: deletes the state of the named tables,
- * or of all, and with the last of them the transfer's own. It never touches a destination.
+ * or of all, with what their unfinished batches have made. With the last of them go the transfer's
+ * own state and its requests' outcomes. It never touches a destination.
  */
-public record RemovedTransfer(StateStore store, Call call, String runId) {
+public record RemovedTransfer(Services services, Call call, String runId) {
   /** Empty if nothing is stored of the transfer. */
   public Optional<Report> forget() {
     String id = call.transfer();
+    StateStore store = services.stateStore();
     StateStore.StoredTransfer stored = store.transfer(id);
     if (stored.revision() == null) {
       return Optional.empty();
@@ -34,7 +38,15 @@ public record RemovedTransfer(StateStore store, Call call, String runId) {
             .sorted()
             .map(states::of)
             .toList();
-    named.forEach(state -> states.delete(state.table()));
+    for (TableState state : named) {
+      // Only the state says where these are, so they go first.
+      Batch batch = state.batch();
+      if (batch != null) {
+        services.staging().discard(batch.prefix());
+        services.destination().discard(batch);
+      }
+      states.delete(state.table());
+    }
     if (states.names().isEmpty()) {
       store.deleteTransfer(id, stored.revision());
     }

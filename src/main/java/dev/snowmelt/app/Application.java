@@ -73,9 +73,7 @@ public record Application(TransferFiles files, Services services, Duration longe
           boolean forget = call.action() == Call.Action.FORGET;
           if (transfer == null) {
             Optional<Report> cleared =
-                forget
-                    ? new RemovedTransfer(services.stateStore(), call, runId).forget()
-                    : Optional.empty();
+                forget ? new RemovedTransfer(services, call, runId).forget() : Optional.empty();
             return cleared.orElseThrow(() -> unknown(call.transfer()));
           }
           if (forget && call.tables().isEmpty()) {

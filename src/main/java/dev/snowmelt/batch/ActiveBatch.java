@@ -10,6 +10,7 @@ import dev.snowmelt.state.Step;
 import dev.snowmelt.state.SyncedTable;
 import dev.snowmelt.state.TableState;
 import dev.snowmelt.state.Unloaded;
+import dev.snowmelt.state.VerificationTurn;
 import dev.snowmelt.state.usage.Usage;
 import dev.snowmelt.table.TableId;
 import java.time.Duration;
@@ -62,6 +63,15 @@ final class ActiveBatch {
             cached || batch.step() instanceof Step.Starting
                 ? 0
                 : Math.max(1, millis.getOrDefault("unload", 0L)));
+  }
+
+  /**
+   * Whether the batch is its table's turn to be {@linkplain VerificationTurn#RESCAN scanned again}.
+   */
+  boolean rescans() {
+    return VerificationTurn.of(
+            context.transfer().timing().verifyEvery(), state(), batch().plannedAt())
+        == VerificationTurn.RESCAN;
   }
 
   TableState state() {

@@ -1,12 +1,16 @@
 package dev.snowmelt.batch;
 
+import dev.snowmelt.error.ErrorCode;
 import dev.snowmelt.error.SnowmeltException;
+import dev.snowmelt.error.TransferException;
 import dev.snowmelt.spi.Destination;
 import dev.snowmelt.spi.Destination.Outcome;
 import dev.snowmelt.state.Batch;
 import dev.snowmelt.state.Step;
+import dev.snowmelt.state.TableState;
 import dev.snowmelt.state.Tally;
 import dev.snowmelt.state.Unloaded;
+import java.time.Instant;
 import java.util.List;
 import java.util.Optional;
 import org.jspecify.annotations.Nullable;
@@ -73,14 +77,20 @@ record Apply(ActiveBatch active) {
               prepared.created(),
               ready.rowsBefore(),
               prepared.rebuilt());
-      if (!changesRows(unloaded)) {
-        return new Applied(step, Tally.NOTHING, null, prepared.notes());
-      }
-      active.save(
+      TableState state =
           active
               .state()
+              .seenModifiedAt(ready.modifiedBefore())
+              .afterPatch(ready.modifiedBefore(), prepared.modified());
+      if (!changesRows(unloaded)) {
+        active.save(state);
+        return new Applied(step, Tally.NOTHING, null, prepared.notes());
+      }
+      Instant watermark = active.batch().end().instant();
+      active.save(
+          state
               .withBatch(active.batch().withStep(step))
-              .withPreparation(ready.preparation()));
+              .withContents(contents -> contents.withLabelled(watermark)));
       Destination.Matching chosen = matching;
       Outcome outcome = active.timed("apply", () -> send(prepared, step, chosen));
       if (outcome instanceof Outcome.Committed committed) {
@@ -104,6 +114,7 @@ record Apply(ActiveBatch active) {
   private Outcome send(
       Destination.Prepared prepared, Step.Applying step, Destination.Matching matching) {
     try {
+      label(prepared);
       prepared.sender().accept(step, matching);
     } catch (SnowmeltException refused) {
       Outcome outcome = awaitOutcome(step);
@@ -112,6 +123,28 @@ record Apply(ActiveBatch active) {
           : outcome;
     }
     return awaitOutcome(step);
+  }
+
+  /**
+   * The label comes before the job, so that a state which is restored from a backup is found out
+   * even if nobody sees the job end. If BigQuery refuses labels, {@link Finishing} says so.
+   */
+  private void label(Destination.Prepared prepared) {
+    Optional<Long> modified;
+    try {
+      modified = prepared.labeller().get();
+    } catch (TransferException refusal) {
+      if (refusal.isRetryable()) {
+        throw refusal;
+      }
+      return;
+    }
+    if (modified.isEmpty()) {
+      throw ErrorCode.UNAVAILABLE.exception(
+          "%s kept changing just before its job was sent. The next call tries again.",
+          active.batch().layout().destination());
+    }
+    active.save(active.state().afterPatch(prepared.modified(), modified.get()));
   }
 
   /**

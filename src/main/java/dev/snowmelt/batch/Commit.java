@@ -1,5 +1,7 @@
 package dev.snowmelt.batch;
 
+import static java.util.Objects.requireNonNull;
+
 import dev.snowmelt.report.RunState;
 import dev.snowmelt.report.TableReport;
 import dev.snowmelt.state.Batch;
@@ -9,6 +11,7 @@ import dev.snowmelt.state.Stamped;
 import dev.snowmelt.state.SyncedTable;
 import dev.snowmelt.state.TableState;
 import dev.snowmelt.state.Tally;
+import dev.snowmelt.state.VerificationState;
 import dev.snowmelt.state.usage.Usage;
 import dev.snowmelt.table.Layout;
 import dev.snowmelt.table.TableName;
@@ -36,7 +39,10 @@ record Commit(ActiveBatch active, Apply.Applied applied) {
     Batch batch = active.batch();
     Finishing.Finished finished =
         applied.endedAt() == null
-            ? new Finishing.Finished(applied.step().created(), null, List.of())
+            ? new Finishing.Finished(
+                applied.step().created(),
+                requireNonNull(state.synced()).contents().modified(),
+                List.of())
             : new Finishing(active, applied.step(), applied.endedAt()).complete();
     Optional<SyncedTable> before =
         Optional.ofNullable(state.synced())
@@ -75,7 +81,7 @@ record Commit(ActiveBatch active, Apply.Applied applied) {
             .withNeedsFull(whole ? null : state.needsFull())
             .withPreparation(TableState.Preparation.NONE)
             .withFailure(null)
-            .withVerification(whole ? state.verification().recopied() : state.verification())
+            .withVerification(verification(state, batch, finished))
             .withAbsence(null));
     List<String> notes = new ArrayList<>(applied.notes());
     notes.addAll(finished.notes());
@@ -156,10 +162,18 @@ record Commit(ActiveBatch active, Apply.Applied applied) {
     } else {
       rows = applied.step().rowsBefore() + changed.inserted() - changed.deleted();
     }
-    // Another count than the job's means that somebody wrote beside it.
-    SyncedTable.Fingerprinted stamp = finished.untouched();
-    boolean described = batch.scope().totals() != null && stamp != null && stamp.rows() == rows;
-    return new SyncedTable.Contents(pure, rows, described ? stamp : null);
+    return new SyncedTable.Contents(
+        pure, rows, finished.modified(), batch.scope().totals() == null ? null : batch.id(), null);
+  }
+
+  private VerificationState verification(
+      TableState state, Batch batch, Finishing.Finished finished) {
+    VerificationState known =
+        batch.scope().whole() ? state.verification().recopied() : state.verification();
+    boolean writtenBesideTheJob = applied.endedAt() != null && finished.modified() == null;
+    return known
+        .withEdited(known.edited() || writtenBesideTheJob)
+        .withProvenAt(active.rescans() ? batch.plannedAt() : known.provenAt());
   }
 
   private SyncedTable.LastBatch lastBatch(Batch batch, Optional<SyncedTable> before, Instant now) {

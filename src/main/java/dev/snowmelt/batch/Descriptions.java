@@ -55,19 +55,10 @@ public record Descriptions(CallContext context, Survey survey, TableStates state
     Optional<Long> modified =
         target.describe(comments.descriptions(synced.layout()), synced.described());
     if (modified.isPresent()) {
-      // The patch changed no row, so fingerprints that held before it still hold.
-      SyncedTable.Contents contents = synced.contents();
-      SyncedTable.Fingerprinted stamp = contents.fingerprinted();
-      if (stamp != null && stamp.modified() == target.modified()) {
-        contents =
-            new SyncedTable.Contents(
-                contents.pure(),
-                contents.rows(),
-                new SyncedTable.Fingerprinted(stamp.batch(), modified.get(), stamp.rows()));
-      }
       states.save(
-          state.withSynced(
-              synced.withContents(contents).withDescribed(comments.digests(synced.layout()))));
+          state
+              .withSynced(synced.withDescribed(comments.digests(synced.layout())))
+              .afterPatch(target.modified(), modified.get()));
     }
   }
 }

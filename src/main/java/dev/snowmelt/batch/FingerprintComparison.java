@@ -78,7 +78,7 @@ record FingerprintComparison(ActiveBatch active, Source.Session session) {
         || !(source.tracking() && source.trackable(batch.layout()))
         || Set.of(FullCopyReason.TABLE_REPLACED, FullCopyReason.RETENTION_EXPIRED)
             .contains(batch.scope().reason())
-        || (synced != null && synced.contents().fingerprinted() != null);
+        || (synced != null && synced.contents().fingerprints() != null);
   }
 
   private Optional<Step> measure(RangeCandidates candidates) {
@@ -111,7 +111,11 @@ record FingerprintComparison(ActiveBatch active, Source.Session session) {
 
   private Step.Fingerprinting fingerprint(List<Ranges> by, boolean withoutTime) {
     Batch batch = active.batch();
-    Reading reading = withoutTime ? new Reading.Current(batch.table()) : batch.reading();
+    Reading reading =
+        withoutTime || !batch.end().exact()
+            ? new Reading.Current(
+                batch.table(), active.rescans() ? Reading.Cache.OFF : Reading.Cache.ALLOWED)
+            : batch.reading();
     return new Step.Fingerprinting(
         new Step.Query(session.fingerprint(batch.layout(), by, reading), false),
         by,
@@ -125,13 +129,15 @@ record FingerprintComparison(ActiveBatch active, Source.Session session) {
     Fingerprints taken = fingerprints(step.by(), hashes);
     RangeCandidates candidates = candidates();
     Optional<Fingerprints> earlier = stored();
-    Optional<SyncedTable.Fingerprinted> stamp =
+    Optional<SyncedTable.Contents> stamp =
         trusted()
             .filter(
                 found ->
                     earlier
                         .filter(
-                            e -> e.batch().equals(found.batch()) && e.basis().equals(taken.basis()))
+                            e ->
+                                e.batch().equals(found.fingerprints())
+                                    && e.basis().equals(taken.basis()))
                         .isPresent())
             .filter(found -> untouchedSince(found, candidates.target()));
     long rows = hashes.total().rows();
@@ -147,8 +153,7 @@ record FingerprintComparison(ActiveBatch active, Source.Session session) {
     if (stamp.isPresent()
         && taken.whole().equals(earlier.orElseThrow().whole())
         && (!readLater || stillIdle(batch))) {
-      var nothing =
-          new Scope.Partial(null, List.of(), 0L, totals.partitions(), stamp.get().modified());
+      var nothing = new Scope.Partial(null, List.of(), 0L, totals.partitions());
       active.save(
           batch
               .withScope(batch.scope().compared(totals, nothing))
@@ -163,7 +168,7 @@ record FingerprintComparison(ActiveBatch active, Source.Session session) {
     }
     active.context().stateStore().saveFingerprints(batch.transfer(), batch.table(), taken);
     Optional<Scope.Partial> best =
-        stamp.flatMap(found -> fewestRows(taken, hashes, earlier.orElseThrow(), found.modified()));
+        stamp.flatMap(found -> fewestRows(taken, hashes, earlier.orElseThrow()));
     long toMove = best.map(Scope.Partial::rows).orElse(rows);
     // Without partitions, BigQuery reads the whole table to delete some of its rows.
     Scope.Partial partial =
@@ -202,7 +207,7 @@ record FingerprintComparison(ActiveBatch active, Source.Session session) {
    * move.
    */
   private static Optional<Scope.Partial> fewestRows(
-      Fingerprints taken, Source.Hashes hashes, Fingerprints earlier, long modified) {
+      Fingerprints taken, Source.Hashes hashes, Fingerprints earlier) {
     List<Scope.Partial> choices = new ArrayList<>();
     for (int i = 0; i < taken.divisions().size(); i++) {
       Fingerprints.Division now = taken.divisions().get(i);
@@ -211,8 +216,7 @@ record FingerprintComparison(ActiveBatch active, Source.Session session) {
       List<Source.Sum> differing = keys.stream().filter(sums::containsKey).map(sums::get).toList();
       if (!keys.isEmpty() && keys.size() <= MAX_REPLACED && differing.size() < sums.size()) {
         long rows = differing.stream().mapToLong(Source.Sum::rows).sum();
-        choices.add(
-            new Scope.Partial(now.by(), keys, rows, sums.size() - differing.size(), modified));
+        choices.add(new Scope.Partial(now.by(), keys, rows, sums.size() - differing.size()));
       }
     }
     return choices.stream().min(Comparator.comparing(choice -> requireNonNull(choice.rows())));
@@ -257,7 +261,7 @@ record FingerprintComparison(ActiveBatch active, Source.Session session) {
   }
 
   /** None are trusted by a requested copy, under other rules, or once the rows are in doubt. */
-  private Optional<SyncedTable.Fingerprinted> trusted() {
+  private Optional<SyncedTable.Contents> trusted() {
     Batch batch = active.batch();
     TableState state = active.state();
     boolean inDoubt = state.needsFull() != null || state.verification().difference() != null;
@@ -266,13 +270,14 @@ record FingerprintComparison(ActiveBatch active, Source.Session session) {
         .filter(synced -> synced.watermark().origin().equals(batch.end().origin()))
         .filter(synced -> !batch.layout().reconfiguredSince(synced.layout()))
         .filter(synced -> batch.layout().clustering().equals(synced.layout().clustering()))
-        .map(synced -> synced.contents().fingerprinted());
+        .map(SyncedTable::contents)
+        .filter(contents -> contents.fingerprints() != null);
   }
 
-  private boolean untouchedSince(SyncedTable.Fingerprinted stamp, Destination.Target target) {
+  private boolean untouchedSince(SyncedTable.Contents stamp, Destination.Target target) {
     return Admission.admit(active.context(), active.batch(), active.state(), target).isPresent()
-        && target.modified() == stamp.modified()
-        && target.rows() == stamp.rows();
+        && Objects.equals(stamp.modified(), target.modified())
+        && Objects.equals(stamp.rows(), target.rows());
   }
 
   private RangeCandidates candidates() {

@@ -4,14 +4,12 @@ import dev.snowmelt.error.TransferException;
 import dev.snowmelt.spi.Destination;
 import dev.snowmelt.spi.DestinationTable;
 import dev.snowmelt.state.Step;
-import dev.snowmelt.state.SyncedTable;
 import java.util.List;
 import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Gives the destination its settings between a batch's job and its commit. Among them is the label
- * with the batch's watermark, by which a state that was restored from a backup is found out.
+ * Gives the destination its settings between a batch's job and its commit.
  *
  * <p>The rows are in place, so a refusal is only noted: failing would keep the batch for ever.
  *
@@ -21,10 +19,9 @@ record Finishing(ActiveBatch active, Step.Applying step, long endedAt) {
   /**
    * The destination afterwards.
    *
-   * @param untouched null if anything else has written to it since the job
+   * @param modified its modification time; null if anything else has written to it since the job
    */
-  record Finished(
-      long created, SyncedTable.@Nullable Fingerprinted untouched, List<String> notes) {}
+  record Finished(long created, @Nullable Long modified, List<String> notes) {}
 
   Finished complete() {
     try {
@@ -41,7 +38,7 @@ record Finishing(ActiveBatch active, Step.Applying step, long endedAt) {
       return Optional.of(new Finished(step.created(), null, List.of()));
     }
     long created = written.get().created();
-    if (written.get().reached(active.batch())) {
+    if (written.get().passed(active.batch())) {
       return Optional.of(new Finished(created, null, List.of()));
     }
     try {
@@ -59,10 +56,8 @@ record Finishing(ActiveBatch active, Step.Applying step, long endedAt) {
     return step.rebuilt() == null ? table.created() == step.created() : table.created() <= endedAt;
   }
 
-  private SyncedTable.@Nullable Fingerprinted untouched(Destination.Target read, long modified) {
-    return read.modified() <= endedAt
-        ? new SyncedTable.Fingerprinted(active.batch().id(), modified, read.rows())
-        : null;
+  private @Nullable Long untouched(Destination.Target read, long modified) {
+    return read.modified() <= endedAt ? modified : null;
   }
 
   /** Only the batch remembers a rebuilt table's settings, so it waits for a failure to pass. */

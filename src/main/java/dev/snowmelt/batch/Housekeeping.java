@@ -27,7 +27,9 @@ public record Housekeeping(CallContext context) {
         Lazy.of(() -> context.services().staging().discard(batch.prefix()))
             .start(context.platform());
     BestEffort.run(
-        context.log(), "delete " + batch.name(), () -> context.bigQuery().discard(batch));
+        context.log(),
+        "delete " + batch.name(),
+        () -> context.services().destination().discard(batch));
     BestEffort.run(context.log(), "delete " + batch.prefix(), files::get);
   }
 

@@ -19,6 +19,7 @@ import dev.snowmelt.table.TableName;
 import java.time.ZoneOffset;
 import java.time.format.DateTimeFormatter;
 import java.util.Locale;
+import java.util.Objects;
 import java.util.Optional;
 import java.util.Set;
 
@@ -35,9 +36,8 @@ record Preparation(ActiveBatch active) {
   private static final DateTimeFormatter DAY =
       DateTimeFormatter.ofPattern("yyyyMMdd", Locale.ROOT).withZone(ZoneOffset.UTC);
 
-  /** A destination that is ready, with the state to store before its job is sent. */
-  record Ready(
-      Destination.Prepared prepared, long rowsBefore, TableState.Preparation preparation) {}
+  /** A destination that is ready, with its row count and modification time as last read. */
+  record Ready(Destination.Prepared prepared, long rowsBefore, long modifiedBefore) {}
 
   /** Each try starts from a new reading, so ownership is checked just before the job is sent. */
   Ready prepare(Unloaded unloaded) {
@@ -62,7 +62,7 @@ record Preparation(ActiveBatch active) {
       Optional<Destination.Prepared> prepared =
           target.prepare(batch, synced.map(SyncedTable::layout).orElse(null), unloaded);
       if (prepared.isPresent()) {
-        return new Ready(prepared.get(), target.rows(), afterPreparing(target, prepared.get()));
+        return new Ready(prepared.get(), target.rows(), target.modified());
       }
     }
     throw ErrorCode.UNAVAILABLE.exception(
@@ -74,7 +74,7 @@ record Preparation(ActiveBatch active) {
   private void requireRowsStand(SyncedTable synced, Destination.Target target, Unloaded unloaded) {
     Batch batch = active.batch();
     Scope.Partial partial = batch.scope().partial();
-    if (partial != null && partial.modified() != target.modified()) {
+    if (partial != null && !Objects.equals(synced.contents().modified(), target.modified())) {
       throw new RestartBatchException(
           "the destination was modified after its fingerprints were compared.");
     }
@@ -180,16 +180,5 @@ record Preparation(ActiveBatch active) {
             .withPreparation(
                 new TableState.Preparation(
                     new TableState.Snapshot(name, target.modified()), stored.addedColumns())));
-  }
-
-  /** Preparing changes no row, so a snapshot that held them all still does. */
-  private TableState.Preparation afterPreparing(
-      Destination.Target target, Destination.Prepared prepared) {
-    TableState.Preparation stored = active.state().preparation();
-    TableState.Snapshot snapshot = stored.snapshot();
-    return snapshot != null && snapshot.modified() == target.modified()
-        ? new TableState.Preparation(
-            new TableState.Snapshot(snapshot.name(), prepared.modified()), stored.addedColumns())
-        : stored;
   }
 }

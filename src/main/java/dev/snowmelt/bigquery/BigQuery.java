@@ -9,6 +9,7 @@ import com.google.common.base.Suppliers;
 import dev.snowmelt.config.Transfer;
 import dev.snowmelt.spi.Deadline;
 import dev.snowmelt.spi.Destination;
+import dev.snowmelt.state.Batch;
 import java.net.URI;
 import java.util.Optional;
 import java.util.function.Supplier;
@@ -56,5 +57,10 @@ public final class BigQuery implements Destination {
   @Override
   public Session open(Transfer transfer, String runId, Deadline deadline) {
     return new BigQuerySession(api.get(), transfer, runId, deadline);
+  }
+
+  @Override
+  public void discard(Batch batch) {
+    WorkDataset.discard(api.get(), batch);
   }
 }

@@ -133,11 +133,6 @@ record BigQuerySession(Api api, Transfer transfer, String runId, Deadline deadli
   }
 
   @Override
-  public void discard(Batch batch) {
-    work(batch.locations()).discard(batch);
-  }
-
-  @Override
   public void fence(BatchLocations locations, Set<String> prefixes) {
     work(locations).fence(prefixes);
   }

@@ -1,6 +1,5 @@
 package dev.snowmelt.bigquery;
 
-import static java.util.Comparator.comparing;
 import static java.util.Objects.requireNonNull;
 import static java.util.Objects.requireNonNullElse;
 
@@ -24,13 +23,12 @@ import org.jspecify.annotations.Nullable;
  * patch, since a table takes only five changes in ten seconds.
  */
 record FinalPatch(Api api, Table live, Batch batch, Step.@Nullable Rebuilt rebuilt) {
-  private static final String LABELS = "labels";
 
   /** Empty if the table has moved. */
   Optional<Table> send() {
     Table changes = changes();
     try {
-      return api.patch(live, changes);
+      return changes.isEmpty() ? Optional.of(live) : api.patch(live, changes);
     } catch (TransferException refusal) {
       if (refusal.isRetryable()) {
         throw refusal;
@@ -41,8 +39,11 @@ record FinalPatch(Api api, Table live, Batch batch, Step.@Nullable Rebuilt rebui
 
   private Table changes() {
     Table changes = rebuilt == null ? new Table() : Rebuild.restoring(rebuilt);
-    Map<String, String> labels = new HashMap<>(requireNonNullElse(changes.getLabels(), Map.of()));
-    labels.putAll(Labels.of(batch.end().instant()));
+    if (!Labels.hasWatermark(live, batch)) {
+      Map<String, String> labels = new HashMap<>(requireNonNullElse(changes.getLabels(), Map.of()));
+      labels.putAll(Labels.of(batch.end().instant()));
+      changes.setLabels(labels);
+    }
     Table constrained = rebuilt == null ? live : changes;
     List<String> key = PrimaryKeys.of(batch.layout());
     if (!key.isEmpty() && PrimaryKeys.declared(constrained).isEmpty()) {
@@ -56,17 +57,14 @@ record FinalPatch(Api api, Table live, Batch batch, Step.@Nullable Rebuilt rebui
       Column compared = batch.layout().column(requireNonNull(partial.by()).column()).orElseThrow();
       changes.setClustering(new Clustering().setFields(List.of(compared.name().text())));
     }
-    return changes.setLabels(labels);
+    return changes;
   }
 
-  /**
-   * One setting that BigQuery refuses must not cost the others. The labels go last, since the
-   * watermark tells a later call that there is nothing left to set.
-   */
+  /** One setting that BigQuery refuses must not cost the others. */
   private Optional<Table> sendSingly(Table changes, TransferException refusal) {
     Optional<Table> table = Optional.of(live);
     Table refused = new Table();
-    for (String name : changes.keySet().stream().sorted(comparing(LABELS::equals)).toList()) {
+    for (String name : changes.keySet()) {
       try {
         table = table.flatMap(read -> api.patch(read, new Table().set(name, changes.get(name))));
       } catch (TransferException e) {

@@ -2,7 +2,9 @@ package dev.snowmelt.bigquery;
 
 import static java.util.Objects.requireNonNullElse;
 
+import com.google.api.services.bigquery.model.Table;
 import dev.snowmelt.spi.DestinationTable;
+import dev.snowmelt.state.Batch;
 import dev.snowmelt.state.Owner;
 import dev.snowmelt.table.DatasetName;
 import dev.snowmelt.table.Digest;
@@ -11,6 +13,7 @@ import java.time.Instant;
 import java.util.HashMap;
 import java.util.Locale;
 import java.util.Map;
+import java.util.Optional;
 import org.apache.commons.lang3.StringUtils;
 import org.apache.commons.lang3.math.NumberUtils;
 import org.jspecify.annotations.Nullable;
@@ -32,6 +35,19 @@ final class Labels {
   /** A label cannot hold a time as text, so it holds the milliseconds since the epoch. */
   static Map<String, String> of(Instant watermark) {
     return Map.of(WATERMARK, String.valueOf(watermark.toEpochMilli()));
+  }
+
+  /** Gives a table a batch's watermark, unless it has that. Empty if the table has moved. */
+  static Optional<Long> setWatermark(Api api, Table read, Batch batch) {
+    return (hasWatermark(read, batch)
+            ? Optional.of(read)
+            : api.patch(read, new Table().setLabels(of(batch.end().instant()))))
+        .map(after -> after.getLastModifiedTime().longValue());
+  }
+
+  static boolean hasWatermark(Table table, Batch batch) {
+    return table.getLabels() != null
+        && table.getLabels().entrySet().containsAll(of(batch.end().instant()).entrySet());
   }
 
   static Map<String, String> ofJobs(String transfer, String runId) {

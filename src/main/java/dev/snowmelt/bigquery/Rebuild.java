@@ -94,6 +94,7 @@ record Rebuild(Jobs jobs, WorkDataset work, Batch batch, Table live, SchemaMigra
                 table.getLastModifiedTime().longValue(),
                 new Step.Rebuilt(tally, settings()),
                 notes,
+                () -> Labels.setWatermark(api, table, batch),
                 (applying, matching) ->
                     jobs.insert(applying.jobId(), new JobConfiguration().setCopy(copy))));
   }
@@ -124,6 +125,7 @@ record Rebuild(Jobs jobs, WorkDataset work, Batch batch, Table live, SchemaMigra
   private Map<String, String> labels() {
     Map<String, String> labels = new TreeMap<>(requireNonNullElse(live.getLabels(), Map.of()));
     labels.putAll(Labels.of(batch.owner()));
+    labels.putAll(Labels.of(batch.end().instant()));
     return labels;
   }
 

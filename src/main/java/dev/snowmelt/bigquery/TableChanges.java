@@ -185,6 +185,7 @@ record TableChanges(Jobs jobs, WorkDataset work, Batch batch, @Nullable Layout p
         ready.getLastModifiedTime().longValue(),
         null,
         notes(ready),
+        () -> Labels.setWatermark(jobs.api(), ready, batch),
         (applying, matching) -> {
           var sql =
               new BatchSql(

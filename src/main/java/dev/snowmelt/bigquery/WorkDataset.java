@@ -35,6 +35,7 @@ import org.jspecify.annotations.Nullable;
 /** The private dataset where batches wait. Its tables have no policy tags. */
 record WorkDataset(Jobs jobs, BatchLocations locations) {
   private static final Duration EXPIRATION = Duration.ofDays(3);
+  private static final String REBUILT = "_new";
 
   /** A work table's name: the prefix of its transfer and table, then its batch. */
   private static final Pattern WORK_TABLE =
@@ -49,7 +50,7 @@ record WorkDataset(Jobs jobs, BatchLocations locations) {
   }
 
   TableReference rebuilt(Batch batch) {
-    return api().reference(locations.workDataset(), batch.name() + "_new");
+    return api().reference(locations.workDataset(), batch.name() + REBUILT);
   }
 
   @Nullable EncryptionConfiguration encryption() {
@@ -136,10 +137,11 @@ record WorkDataset(Jobs jobs, BatchLocations locations) {
     jobs.complete(batch.name() + "_load", new JobConfiguration().setLoad(load), null);
   }
 
-  void discard(Batch batch) {
-    api().delete(table(batch));
+  static void discard(Api api, Batch batch) {
+    DatasetName dataset = batch.locations().workDataset();
+    api.delete(api.reference(dataset, batch.name()));
     if (batch.full()) {
-      api().delete(rebuilt(batch));
+      api.delete(api.reference(dataset, batch.name() + REBUILT));
     }
   }
 

@@ -10,7 +10,9 @@ import com.google.cloud.firestore.DocumentSnapshot;
 import com.google.cloud.firestore.Firestore;
 import com.google.cloud.firestore.FirestoreOptions;
 import com.google.cloud.firestore.Query;
+import com.google.cloud.firestore.QueryDocumentSnapshot;
 import com.google.cloud.firestore.WriteBatch;
+import com.google.common.collect.Lists;
 import com.google.common.collect.Maps;
 import dev.snowmelt.firestore.format.Format1;
 import dev.snowmelt.firestore.format.StoredFormat;
@@ -39,6 +41,7 @@ public final class FirestoreStateStore implements StateStore, AutoCloseable {
   /** Well under Firestore's 10 MiB for one request. */
   private static final int MAX_COMMIT_BYTES = 5_000_000;
 
+  private static final int MAX_COMMIT_WRITES = 500;
   private static final String TRANSFERS = "snowmelt_transfers";
 
   private final Firestore firestore;
@@ -86,6 +89,16 @@ public final class FirestoreStateStore implements StateStore, AutoCloseable {
 
   @Override
   public void deleteTransfer(String transfer, String revision) {
+    List<QueryDocumentSnapshot> outcomes =
+        requests.send(requestsOf(transfer).select(Documents.VERSION)::get).getDocuments();
+    for (List<QueryDocumentSnapshot> some : Lists.partition(outcomes, MAX_COMMIT_WRITES)) {
+      requests.send(
+          () -> {
+            WriteBatch batch = firestore.batch();
+            some.forEach(outcome -> batch.delete(outcome.getReference()));
+            return batch.commit();
+          });
+    }
     requests.delete(root(transfer), requireNonNull(precondition(revision)), List.of());
   }
 
@@ -130,7 +143,7 @@ public final class FirestoreStateStore implements StateStore, AutoCloseable {
             if (attachment instanceof FinishedRun run) {
               batch.set(runsOf(transfer).document(run.summary().runId()), Documents.run(run));
             } else if (attachment instanceof Outcome outcome) {
-              batch.set(requestOf(transfer, outcome.key()), Documents.outcome(outcome));
+              batch.set(requestsOf(transfer).document(outcome.key()), Documents.outcome(outcome));
             }
           }
         };
@@ -201,7 +214,7 @@ public final class FirestoreStateStore implements StateStore, AutoCloseable {
 
   @Override
   public Optional<Outcome> outcome(String transfer, String key) {
-    return find(requestOf(transfer, key))
+    return find(requestsOf(transfer).document(key))
         .map(
             document ->
                 new Outcome(
@@ -262,8 +275,8 @@ public final class FirestoreStateStore implements StateStore, AutoCloseable {
     return root(transfer).collection("runs");
   }
 
-  private DocumentReference requestOf(String transfer, String key) {
-    return root(transfer).collection("requests").document(key);
+  private CollectionReference requestsOf(String transfer) {
+    return root(transfer).collection("requests");
   }
 
   private DocumentReference fingerprintsOf(String transfer, TableId table) {

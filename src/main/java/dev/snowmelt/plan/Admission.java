@@ -42,7 +42,7 @@ public final class Admission {
     TableName name = batch.layout().destination();
     DatasetName dataset = batch.locations().dataset();
     requireOwnership(context, dataset, name, target);
-    if (target.table().filter(table -> table.reached(batch)).isPresent()) {
+    if (target.table().filter(table -> table.passed(batch)).isPresent()) {
       throw new RestartBatchException(
           "by its label snowmelt_watermark, the destination has passed the batch's watermark.");
     }

@@ -44,6 +44,9 @@ public final class Destinations {
   private final Map<List<String>, List<TableId>> claims = new HashMap<>();
   private final Lazy<Set<String>> liveTransfers;
 
+  /** The tables whose unfinished batch may take a snapshot after their dataset is listed. */
+  private final Set<TableId> withBatch;
+
   Destinations(
       CallContext context,
       DatasetListings listings,
@@ -52,6 +55,11 @@ public final class Destinations {
       TableStates states) {
     this.context = context;
     this.listings = listings;
+    withBatch =
+        states.all().stream()
+            .filter(state -> state.batch() != null)
+            .map(TableState::table)
+            .collect(toSet());
     liveTransfers =
         new Lazy<>(() -> context.transferIds().get().stream().map(Owner::label).collect(toSet()));
     names = new DestinationNames(context.transfer(), configs, states::of, this::owns);
@@ -138,7 +146,8 @@ public final class Destinations {
    * deleted some, and lost state or an earlier release has left others unrecorded.
    */
   public KeptRows existing(SyncedTable synced) {
-    if (!listings.started(synced.dataset())) {
+    if (!listings.started(synced.dataset())
+        || withBatch.contains(synced.watermark().source().id())) {
       return synced.kept();
     }
     SortedMap<String, DestinationTable> listed = tablesIn(synced.dataset());

@@ -14,6 +14,7 @@ import dev.snowmelt.state.LastFailure;
 import dev.snowmelt.state.Step;
 import dev.snowmelt.state.SyncedTable;
 import dev.snowmelt.state.TableState;
+import dev.snowmelt.state.VerificationTurn;
 import dev.snowmelt.table.FullCopyReason;
 import dev.snowmelt.table.Identifier;
 import dev.snowmelt.table.Layout;
@@ -28,6 +29,7 @@ import java.util.List;
 import java.util.Optional;
 import java.util.function.Function;
 import java.util.function.Supplier;
+import org.jspecify.annotations.Nullable;
 
 /**
  * Turns a survey and a table's stored state into what to do. The actions run, plan and check all
@@ -124,7 +126,7 @@ public final class Planner {
     SyncedTable synced = state.synced();
     boolean quiet =
         synced != null
-            && demands.apply(state).fullCopy(state) == null
+            && fullCopy(state) == null
             && synced.watermark().unchangedAt(survey.watermark(table))
             && !layoutChanged(synced, columns);
     Layout layout;
@@ -173,12 +175,22 @@ public final class Planner {
     return new DecisionRules(
         transfer,
         state,
-        demands.apply(state).fullCopy(state),
+        fullCopy(state),
         layout,
         columns,
         survey.watermark(state.table()),
         destinations.dataset(state.table()),
         intact);
+  }
+
+  /** Why a full copy is due even if Snowflake shows no change; null if none is. */
+  private @Nullable FullCopyReason fullCopy(TableState state) {
+    FullCopyReason owed = demands.apply(state).fullCopy(state);
+    VerificationTurn turn =
+        VerificationTurn.of(transfer.timing().verifyEvery(), state, survey.calledAt());
+    return owed == null && turn == VerificationTurn.RESCAN
+        ? FullCopyReason.CHANGE_HISTORY_GAP
+        : owed;
   }
 
   private Decision unlessBackingOff(TableState state, Decision decision) {

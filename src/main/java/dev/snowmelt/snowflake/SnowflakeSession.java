@@ -165,6 +165,9 @@ final class SnowflakeSession implements Source.Session {
       for (var parameter : Parameters.ofQuery(form, projection.columns()).entrySet()) {
         query.setParameter(parameter.getKey(), parameter.getValue());
       }
+      if (reading instanceof Reading.Current current && current.cache() == Reading.Cache.OFF) {
+        query.setParameter("USE_CACHED_RESULT", "false");
+      }
       try (ResultSet pending = query.executeAsyncQuery(sql)) {
         String id = pending.unwrap(SnowflakeResultSet.class).getQueryID();
         underWay.add(id);

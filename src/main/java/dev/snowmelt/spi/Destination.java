@@ -23,12 +23,16 @@ import java.util.Optional;
 import java.util.Set;
 import java.util.SortedMap;
 import java.util.function.BiConsumer;
+import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
 /** BigQuery. Every method throws {@link TransferException} for what a retry cannot mend. */
 public interface Destination {
   /** A client whose jobs carry the run's id, and whose waits end at the deadline. */
   Session open(Transfer transfer, String runId, Deadline deadline);
+
+  /** Deletes a batch's work tables. It needs no transfer, whose file may have been removed. */
+  void discard(Batch batch);
 
   /**
    * A destination dataset.
@@ -76,9 +80,6 @@ public interface Destination {
     void forfeit(Batch batch, Step.Applying applying);
 
     Outcome outcome(Batch batch, Step.Applying applying);
-
-    /** Deletes the batch's work tables. */
-    void discard(Batch batch);
 
     /**
      * Makes sure that no forgotten batch can still change a destination: deletes the work tables
@@ -152,8 +153,8 @@ public interface Destination {
     Optional<Prepared> prepare(Batch batch, @Nullable Layout previous, Unloaded unloaded);
 
     /**
-     * Once the batch's job has changed the rows: labels the table with the batch's watermark,
-     * declares its primary key, and puts back the settings that a rebuild may have reset.
+     * Once the batch's job has changed the rows: declares the table's primary key, and puts back
+     * the settings that a rebuild may have reset.
      *
      * @return the modification time afterwards; empty if the table has moved
      * @throws TransferException naming the settings that BigQuery refused; the others are in place
@@ -186,6 +187,8 @@ public interface Destination {
    *
    * @param rebuilt present if the apply will replace the table by a rebuilt one
    * @param notes things that the user asked for and that the table does not get
+   * @param labeller labels the table with the batch's watermark, and gives its modification time
+   *     afterwards; empty if the table has moved
    * @param sender sends the one job that changes the rows. If it throws, the job may exist all the
    *     same.
    */
@@ -194,6 +197,7 @@ public interface Destination {
       long modified,
       Step.@Nullable Rebuilt rebuilt,
       List<String> notes,
+      Supplier<Optional<Long>> labeller,
       BiConsumer<Step.Applying, Matching> sender) {}
 
   /** What became of an apply id. */

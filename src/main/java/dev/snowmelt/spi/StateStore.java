@@ -23,8 +23,8 @@ public interface StateStore {
   List<String> transfers();
 
   /**
-   * Deletes a transfer's own state, if it is still at that revision. Its runs and outcomes are left
-   * to expire.
+   * Deletes a transfer's outcomes, and then its own state if that is still at this revision. Its
+   * runs are left to expire.
    */
   void deleteTransfer(String transfer, String revision);
 

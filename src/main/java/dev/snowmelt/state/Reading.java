@@ -9,7 +9,17 @@ public sealed interface Reading {
   record At(TableId table, Instant instant) implements Reading {}
 
   /** An object without Time Travel, as it is when the statement runs. */
-  record Current(TableId table) implements Reading {}
+  record Current(TableId table, Cache cache) implements Reading {
+    public Current(TableId table) {
+      this(table, Cache.ALLOWED);
+    }
+  }
+
+  /** Whether Snowflake's result cache may answer a query. */
+  enum Cache {
+    ALLOWED,
+    OFF
+  }
 
   /** The changes committed after {@code from}, up to and including {@code to}. */
   record Changes(TableId table, Instant from, Instant to) implements Reading {}

@@ -36,10 +36,8 @@ public record Scope(
    * @param keys of the ranges to replace, or to delete if the source no longer has rows in them
    * @param rows how many the source has in those; null if the batch was planned in format 2
    * @param kept how many ranges stay
-   * @param modified the destination's modification time, which must stand for those to be right
    */
-  public record Partial(
-      @Nullable Ranges by, List<String> keys, @Nullable Long rows, int kept, long modified) {}
+  public record Partial(@Nullable Ranges by, List<String> keys, @Nullable Long rows, int kept) {}
 
   public static Scope changesSince(Instant watermark) {
     return new Scope(watermark, null, null, null);

@@ -1,5 +1,7 @@
 package dev.snowmelt.state;
 
+import static java.util.Objects.requireNonNullElse;
+
 import dev.snowmelt.table.DatasetName;
 import dev.snowmelt.table.FullCopyReason;
 import dev.snowmelt.table.Layout;
@@ -33,13 +35,21 @@ public record SyncedTable(
    *
    * @param pure whether they are only a copy, so that a full copy destroys nothing
    * @param rows how many there should be; null until a batch of format 2 commits
-   * @param fingerprinted null unless stored fingerprints describe them
+   * @param modified the destination's modification time as Snowmelt left it. Null if that is not
+   *     known, or if something else has modified it since
+   * @param fingerprints the id of the batch whose stored fingerprints describe the rows while the
+   *     destination has that time and that count; null if none do
+   * @param labelled the watermark with which a batch that has not committed may have labelled the
+   *     destination
    */
+  @RecordBuilder
   public record Contents(
-      boolean pure, @Nullable Long rows, @Nullable Fingerprinted fingerprinted) {}
-
-  /** This batch's fingerprints hold while the destination has this modification time and count. */
-  public record Fingerprinted(String batch, long modified, long rows) {}
+      boolean pure,
+      @Nullable Long rows,
+      @Nullable Long modified,
+      @Nullable String fingerprints,
+      @Nullable Instant labelled)
+      implements SyncedTableContentsBuilder.With {}
 
   /**
    * The last batch that committed.
@@ -61,5 +71,10 @@ public record SyncedTable(
   /** Whether the rows were written to this very table, and not to an earlier one of its name. */
   public boolean isIn(DatasetName inDataset, TableName name, long createdAt) {
     return dataset.equals(inDataset) && layout.destination().equals(name) && created == createdAt;
+  }
+
+  /** The latest watermark that the destination's label can have, as far as this state knows. */
+  public Instant latestLabel() {
+    return requireNonNullElse(contents.labelled(), watermark.instant());
   }
 }

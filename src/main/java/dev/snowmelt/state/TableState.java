@@ -9,8 +9,10 @@ import dev.snowmelt.table.TableName;
 import io.soabase.recordbuilder.core.RecordBuilder;
 import java.time.Duration;
 import java.time.Instant;
+import java.util.Objects;
 import java.util.Optional;
 import java.util.Set;
+import java.util.function.UnaryOperator;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -107,6 +109,40 @@ public record TableState(
     return used.equals(Usage.NONE)
         ? this
         : withUsage(usageOrNone().plus(used, runId, now, synced != null));
+  }
+
+  /**
+   * After a reading of the destination. Another modification time than the stored one means that
+   * something else has changed it, so its rows are in doubt.
+   */
+  public TableState seenModifiedAt(long modified) {
+    Long stored = synced == null ? null : synced.contents().modified();
+    return stored == null || stored == modified
+        ? this
+        : withContents(contents -> contents.withModified(null))
+            .withVerification(verification.withEdited(true));
+  }
+
+  /**
+   * After Snowmelt has changed the destination's settings, and with them its modification time.
+   * That changes no row, so fingerprints and a snapshot that held before still hold.
+   */
+  public TableState afterPatch(long before, long after) {
+    Snapshot snapshot = preparation.snapshot();
+    return withContents(
+            contents ->
+                Objects.equals(contents.modified(), before)
+                    ? contents.withModified(after)
+                    : contents)
+        .withPreparation(
+            snapshot != null && snapshot.modified() == before
+                ? new Preparation(new Snapshot(snapshot.name(), after), preparation.addedColumns())
+                : preparation);
+  }
+
+  /** With what is known of the rows changed, if the table has been copied. */
+  public TableState withContents(UnaryOperator<SyncedTable.Contents> change) {
+    return synced == null ? this : withSynced(synced.withContents(change.apply(synced.contents())));
   }
 
   public TableUsage usageOrNone() {

@@ -1,5 +1,6 @@
 package dev.snowmelt.state;
 
+import com.fasterxml.jackson.annotation.JsonInclude;
 import dev.snowmelt.config.Call;
 import dev.snowmelt.error.ErrorCode;
 import dev.snowmelt.error.ErrorInfo;
@@ -17,6 +18,7 @@ import org.jspecify.annotations.Nullable;
  * @param difference the last one found, until the table is copied in full or found equal
  * @param provenAt when the copy was last found equal
  * @param pending checksums that were still being computed when a call ran out of time
+ * @param edited whether something else has modified the destination since the last comparison
  */
 @RecordBuilder
 public record VerificationState(
@@ -24,9 +26,11 @@ public record VerificationState(
     @Nullable ErrorInfo failure,
     @Nullable Result difference,
     @Nullable Instant provenAt,
-    @Nullable Pending pending)
+    @Nullable Pending pending,
+    @JsonInclude(JsonInclude.Include.NON_DEFAULT) boolean edited)
     implements VerificationStateBuilder.With {
-  public static final VerificationState NONE = new VerificationState(null, null, null, null, null);
+  public static final VerificationState NONE =
+      new VerificationState(null, null, null, null, null, false);
 
   /**
    * The queries of an unfinished verification, which count only while the watermark and the
@@ -66,9 +70,9 @@ public record VerificationState(
 
   public VerificationState concluded(Result result) {
     return switch (result.verdict()) {
-      case EQUAL -> new VerificationState(result, null, null, result.at(), null);
-      case DIFFERS -> new VerificationState(result, null, result, provenAt, null);
-      case NOT_COMPARED -> new VerificationState(result, null, difference, provenAt, null);
+      case EQUAL -> new VerificationState(result, null, null, result.at(), null, false);
+      case DIFFERS -> new VerificationState(result, null, result, provenAt, null, false);
+      case NOT_COMPARED -> new VerificationState(result, null, difference, provenAt, null, false);
     };
   }
 
@@ -77,11 +81,13 @@ public record VerificationState(
     var result =
         new Result(
             Verdict.NOT_COMPARED, at, null, List.of(), "The comparison failed. " + error.message());
-    return new VerificationState(result, error, difference, provenAt, null);
+    return new VerificationState(result, error, difference, provenAt, null, false);
   }
 
   /** After a full copy, which mends any difference. */
   public VerificationState recopied() {
-    return difference == null ? this : new VerificationState(last, failure, null, provenAt, null);
+    return difference == null
+        ? withEdited(false)
+        : new VerificationState(last, failure, null, provenAt, null, false);
   }
 }

@@ -189,6 +189,11 @@ final class MemoryBigQuery implements Destination {
     return new Client(deadline);
   }
 
+  @Override
+  public void discard(Batch batch) {
+    clock.tell("BIGQUERY discard", () -> workTables.remove(batch.name()));
+  }
+
   private final class Client implements Session {
     private final Deadline deadline;
 
@@ -270,11 +275,6 @@ final class MemoryBigQuery implements Destination {
     @Override
     public Outcome outcome(Batch batch, Step.Applying applying) {
       return poll(applying.jobId());
-    }
-
-    @Override
-    public void discard(Batch batch) {
-      clock.tell("BIGQUERY discard", () -> workTables.remove(batch.name()));
     }
 
     @Override
@@ -382,11 +382,14 @@ final class MemoryBigQuery implements Destination {
 
     @Override
     public Optional<Long> finish(Batch batch, Step.@Nullable Rebuilt rebuilt) {
-      return ifUnmoved(
-              "label",
-              () ->
-                  write(
-                      name, existing(name).columns(), existing(name).rows(), batch.end().instant()))
+      return label(requireNonNull(seen), batch);
+    }
+
+    private Optional<Long> label(Table read, Batch batch) {
+      Instant watermark = batch.end().instant();
+      return (read.watermark().equals(watermark)
+              ? Optional.of(read)
+              : ifUnmoved(read, "label", () -> write(name, read.columns(), read.rows(), watermark)))
           .map(Table::modified);
     }
 
@@ -446,10 +449,14 @@ final class MemoryBigQuery implements Destination {
 
     @CanIgnoreReturnValue
     private Optional<Table> ifUnmoved(String request, Runnable change) {
+      return ifUnmoved(seen, request, change);
+    }
+
+    private Optional<Table> ifUnmoved(@Nullable Table read, String request, Runnable change) {
       return clock.ask(
           "BIGQUERY " + request,
           () -> {
-            if (!Objects.equals(tables.get(name), seen)) {
+            if (!Objects.equals(tables.get(name), read)) {
               return Optional.empty();
             }
             change.run();
@@ -463,6 +470,7 @@ final class MemoryBigQuery implements Destination {
           ready.modified(),
           rebuilt,
           List.of(),
+          () -> label(ready, batch),
           (applying, matching) ->
               submit("apply", applying.jobId(), () -> apply(batch, applying, matching)));
     }

@@ -7,6 +7,7 @@ import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.node.ArrayNode;
 import com.fasterxml.jackson.databind.node.ObjectNode;
 import com.google.common.collect.ImmutableMap;
+import com.google.common.collect.Iterables;
 import com.google.common.collect.Lists;
 import com.google.common.collect.Maps;
 import dev.snowmelt.Scenario;
@@ -99,13 +100,20 @@ class StoredFormatTest extends Scenario {
           .put("/compared", "/scope/partial")
           .buildOrThrow();
 
+  /** The same from version 3 to 4. */
+  private static final Map<String, String> MOVED_IN_4 =
+      ImmutableMap.<String, String>builder()
+          .put("/fingerprinted/batch", "/fingerprints")
+          .put("/fingerprinted/", "/")
+          .buildOrThrow();
+
   /**
    * What has no place of its own today: digests that cannot be computed again, what is now worked
    * out from the configuration or the tables, and the marks that tests of their own follow.
    */
   private static final Pattern NOT_KEPT =
       Pattern.compile(
-          ".*/(fingerprint|fullToNote|compared/kept)|/(absent|inherited|batchesLeft|needsFull|batch/fulfils).*");
+          ".*/(fingerprint|fullToNote|compared/kept|(compared|partial)/modified)|/(absent|inherited|batchesLeft|needsFull|batch/fulfils).*");
 
   private final StateStore stateStore = stack.wiring().services().stateStore();
   private final String documents = new TransferResources(this).documents();
@@ -190,7 +198,7 @@ class StoredFormatTest extends Scenario {
             assertThat(state.at("/batch/scope/partial/by/unit").asText()).isEqualTo("MONTH");
             old.withObject("/batch/compared").remove(List.of("by", "keys"));
           }
-          assertKept("", old, state);
+          assertKept(old, state, List.of(MOVED, MOVED_IN_4));
           assertThat(state.has("absence"))
               .isEqualTo(old.has("absence") || old.path("absent").asBoolean());
           String mark = old.path("needsFull").toString();
@@ -210,7 +218,8 @@ class StoredFormatTest extends Scenario {
 
     TransferState state = stateStore.transfer(id).state();
 
-    assertKept("", samples.at("//state"), Json.parse(StoredFormat.write(state)));
+    assertKept(
+        samples.at("//state"), Json.parse(StoredFormat.write(state)), List.of(MOVED, MOVED_IN_4));
     assertThat(state.requests())
         .map(
             request ->
@@ -220,16 +229,39 @@ class StoredFormatTest extends Scenario {
         .isEqualTo(new StoredReport(samples.get("/requests/" + keyOf("nightly")).get("report")));
   }
 
-  private static void assertKept(String path, JsonNode old, JsonNode state) {
+  @Test
+  void everyValueOfVersion3IsKept() throws IOException {
+    JsonNode tables = samples("v3/tables.json");
+    JsonNode others = samples("v3/transfer.json");
+    put(tables);
+    put(others);
+    rewriteTables();
+    tables.forEachEntry(
+        (path, sample) ->
+            assertKept(
+                sample.get("state"), (JsonNode) written(path).get("state"), List.of(MOVED_IN_4)));
+    assertKept(
+        others.at("//state"),
+        Json.parse(StoredFormat.write(stateStore.transfer(id).state())),
+        List.of(MOVED_IN_4));
+  }
+
+  private static void assertKept(JsonNode old, JsonNode state, List<Map<String, String>> moves) {
+    assertKept("", old, state, moves);
+  }
+
+  private static void assertKept(
+      String path, JsonNode old, JsonNode state, List<Map<String, String>> moves) {
     if (old.isObject()) {
-      old.forEachEntry((name, value) -> assertKept(path + "/" + name, value, state));
+      old.forEachEntry((name, value) -> assertKept(path + "/" + name, value, state, moves));
     } else if (old.isArray()) {
       for (int i = 0; i < old.size(); i++) {
-        assertKept(path + "/" + i, old.get(i), state);
+        assertKept(path + "/" + i, old.get(i), state, moves);
       }
     } else if (!NOT_KEPT.matcher(path).matches()) {
       String moved = path;
-      for (Map.Entry<String, String> move : MOVED.entrySet()) {
+      for (Map.Entry<String, String> move :
+          Iterables.concat(Lists.transform(moves, Map::entrySet))) {
         moved = moved.replaceFirst(move.getKey(), move.getValue());
       }
       assertThat(state.at(moved)).as(path).isEqualTo(old);
@@ -259,7 +291,7 @@ class StoredFormatTest extends Scenario {
 
   @Test
   void tablesAreReadAndWrittenBackAlike() throws IOException {
-    JsonNode samples = samples("v3/tables.json");
+    JsonNode samples = samples("v4/tables.json");
     put(samples);
     rewriteTables();
 
@@ -275,7 +307,7 @@ class StoredFormatTest extends Scenario {
 
   @Test
   void theOtherDocumentsAreReadAndWrittenBackAlike() throws IOException {
-    JsonNode samples = samples("v3/transfer.json");
+    JsonNode samples = samples("v4/transfer.json");
     put(samples);
     var table = new TableId(new Identifier("PUBLIC"), new Identifier("RESTING"));
     RunSummary run = stateStore.runs(id, null, 5).get(0);
@@ -316,9 +348,9 @@ class StoredFormatTest extends Scenario {
   @Test
   void theSamplesHoldEveryField() throws IOException {
     Map<String, Boolean> present = new TreeMap<>();
-    JsonNode others = samples("v3/transfer.json");
+    JsonNode others = samples("v4/transfer.json");
 
-    visit(TableState.class, samples("v3/tables.json").findValues("state"), present);
+    visit(TableState.class, samples("v4/tables.json").findValues("state"), present);
     visit(TransferState.class, List.of(others.get("").get("state")), present);
     visit(RunSummary.class, others.findValues("summary"), present);
 
@@ -353,7 +385,7 @@ class StoredFormatTest extends Scenario {
 
   @Test
   void anUnknownFieldIsIgnored() throws IOException {
-    JsonNode samples = samples("v3/tables.json");
+    JsonNode samples = samples("v4/tables.json");
     JsonNode extended = samples.deepCopy();
     Stream.of("formatVersion", "name", "is", "origin", "destination", "kind")
         .flatMap(name -> extended.findParents(name).stream())
@@ -376,14 +408,14 @@ class StoredFormatTest extends Scenario {
     for (String path :
         List.of(sandbox.firestore().documents(documents + "/tables/").firstKey(), documents)) {
       Map<String, Object> newer = new HashMap<>(sandbox.firestore().get(path).orElseThrow());
-      newer.put("formatVersion", 4L);
+      newer.put("formatVersion", 5L);
       sandbox.firestore().put(path, newer);
 
       Runnable refusal =
           () ->
               call()
                   .refused(
-                      500, "STATE_UNREADABLE", path + " has format version 4", "up to version 3");
+                      500, "STATE_UNREADABLE", path + " has format version 5", "up to version 4");
 
       assertThat(cost(Counter.UNLOADS, refusal)).isZero();
       assertThat(sandbox.firestore().get(path)).contains(newer);
@@ -437,7 +469,7 @@ class StoredFormatTest extends Scenario {
                 .ints(50, 0, 36)
                 .mapToObj(digit -> Integer.toString(digit, 36))
                 .collect(joining());
-    JsonNode samples = samples("v3/tables.json");
+    JsonNode samples = samples("v4/tables.json");
 
     ObjectNode wide = (ObjectNode) samples.findValues("state").get(0);
     wide.set(
@@ -463,7 +495,7 @@ class StoredFormatTest extends Scenario {
       wide.withArray("/batch/step/unloaded/files").add(name.get());
     }
     wide.withObject("/batch/layout/projection").set("columns", columns);
-    TableState table = StoredFormat.table(wide.toString(), 3, Instant.EPOCH);
+    TableState table = StoredFormat.table(wide.toString(), 4, Instant.EPOCH);
 
     stateStore.save(id, List.of(new StateStore.Stored(table, null)));
 

@@ -167,7 +167,7 @@ class DecisionRulesTest {
             DATASET,
             layout(transfer("FAIL", "INCREMENTAL", "MIRROR"), columns(change -> false)),
             1,
-            new SyncedTable.Contents(true, 2L, null),
+            new SyncedTable.Contents(true, 2L, null, null, null),
             new SyncedTable.LastBatch(FullCopyReason.FIRST_RUN, COPIED_AT, null, 0, 0, null),
             KeptRows.NONE,
             Set.of());

@@ -6,6 +6,7 @@ import com.fasterxml.jackson.databind.JsonNode;
 import dev.snowmelt.Scenario;
 import java.time.Duration;
 import java.util.Map;
+import java.util.concurrent.atomic.AtomicReference;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
@@ -71,6 +72,37 @@ class RestoredStateTest extends Scenario {
     run().moved("T", "FULL DESTINATION_CHANGED");
 
     assertThat(rows("T")).hasSize(4);
+  }
+
+  /** The job has been sent, and no call has seen it end. */
+  @ParameterizedTest
+  @CsvSource({"APPEND, true", "MIRROR, true", "APPEND, false"})
+  void anIncrementThatNoCallSawEndIsNotAppliedTwice(String mode, boolean endsFirst) {
+    start("write_mode", mode);
+    Runnable restore = backUp();
+    source("INSERT INTO t VALUES (3, 'c')");
+    var first = new AtomicReference<String>();
+    var held =
+        sandbox
+            .bigQuery()
+            .faults()
+            .holdJobs(
+                sent -> {
+                  String job = sent.at("/jobReference/jobId").asText();
+                  return job.contains("_apply")
+                      && sent.toString().contains(id)
+                      && first.updateAndGet(seen -> seen == null ? job : seen).equals(job);
+                });
+    try (held) {
+      call("maxSeconds", 3).is(202);
+      restore.run();
+      if (!endsFirst) {
+        call("maxSeconds", 3).is(202);
+      }
+    }
+    advance(Duration.ofMinutes(5));
+    run().moved("T", "FULL DESTINATION_CHANGED");
+    assertThat(rows("T")).containsExactlyInAnyOrder("1|a", "2|b", "3|c");
   }
 
   @Test

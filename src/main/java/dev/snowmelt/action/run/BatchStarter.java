@@ -66,6 +66,13 @@ final class BatchStarter implements AutoCloseable {
     }
     if (stateless.contains(state.table())) {
       fence(batch);
+    } else if (survey
+        .destinations()
+        .listed(state.table())
+        .filter(table -> table.aheadOf(state))
+        .isPresent()) {
+      // The state was restored from a backup, and the job of a later batch may still be running.
+      bigQuery.fence(locations, Set.of(Owner.prefix(batch.transfer(), batch.table())));
     }
     Source.Session settled = session.get();
     context.deadline().check();

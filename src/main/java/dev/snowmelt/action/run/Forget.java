@@ -5,12 +5,9 @@ import dev.snowmelt.action.TableScheduler;
 import dev.snowmelt.batch.BatchDriver;
 import dev.snowmelt.call.CallContext;
 import dev.snowmelt.call.TableStates;
-import dev.snowmelt.config.Call;
 import dev.snowmelt.config.TableConfigs;
 import dev.snowmelt.plan.Demand;
-import dev.snowmelt.plan.Selection;
 import dev.snowmelt.report.TableReport;
-import dev.snowmelt.state.Request;
 import dev.snowmelt.state.TableState;
 import dev.snowmelt.table.TableId;
 import java.util.Optional;
@@ -20,11 +17,7 @@ import java.util.Set;
 record Forget(CallContext context, Progress progress) {
 
   void forgetTables() {
-    Request own = progress.own();
-    // Only the first call's names must be known, since that call may have forgotten some of them.
-    if (own.action() == Call.Action.FORGET && own.askedOnce()) {
-      Selection.requireKnown(own.tables(), progress.known());
-    }
+
     Set<TableId> tables = progress.toDo(Demand.Stage.FORGET);
     TableScheduler.each(
         context,

@@ -4,6 +4,7 @@ import dev.snowmelt.call.CallContext;
 import dev.snowmelt.call.TableStates;
 import dev.snowmelt.config.Call;
 import dev.snowmelt.error.ErrorCode;
+import dev.snowmelt.plan.Selection;
 import dev.snowmelt.report.Reply;
 import dev.snowmelt.spi.StateStore;
 import dev.snowmelt.state.Request;
@@ -72,6 +73,11 @@ sealed interface Opening {
     Optional<Reply> reply = earlier.map(StateStore.Outcome::reply);
     if (reply.isPresent()) {
       return new Lease.Change<>(stored.state(), new Ended(reply.get()));
+    }
+    // Checked before it is stored: later, a wrong name looks like one that has been forgotten.
+    if (asked.action() == Call.Action.FORGET && open.isEmpty() && earlier.isEmpty()) {
+      Selection.requireKnown(
+          asked.tables(), TableStates.read(context.stateStore(), context.transfer().id()).names());
     }
     Request own =
         open.map(Request::repeated)

@@ -45,14 +45,21 @@ public final class Run implements Action {
     }
     Duration started = context.platform().elapsed();
     var progress = new Progress(context, leased);
-    ifStopped = cause -> new Closing(context, lease, progress, null).report();
+    ifStopped =
+        cause ->
+            new Closing(context, lease, progress, Supervisor.fault(cause).orElse(null)).report();
 
     Optional<ErrorInfo> error =
         new Supervisor(context, lease, progress::tablesToKeep).supervise(() -> serve(progress));
 
-    var closing = new Closing(context, lease, progress, error.orElse(null));
-    ifStopped = cause -> closing.report();
-    Reply reply = closing.close(context.platform().elapsed().minus(started));
+    ifStopped =
+        cause ->
+            new Closing(
+                    context, lease, progress, error.or(() -> Supervisor.fault(cause)).orElse(null))
+                .report();
+    Reply reply =
+        new Closing(context, lease, progress, error.orElse(null))
+            .close(context.platform().elapsed().minus(started));
     if (progress.hasStates()
         && Set.of(Call.Action.RUN, Call.Action.RESUME).contains(context.call().action())) {
       FreshnessLog.write(context, lease.stored(), progress::states);

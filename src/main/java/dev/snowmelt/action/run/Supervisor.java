@@ -36,17 +36,22 @@ final class Supervisor {
     this.tablesToKeep = tablesToKeep;
   }
 
-  /** Returns what stopped the whole call. Running out of time or being overtaken is no error. */
+  /** Returns what stopped the whole call. */
   Optional<ErrorInfo> supervise(Runnable work) {
     renewedAt = context.platform().elapsed();
     try (Platform.Timer unused = context.platform().repeat(INTERVAL, this::keepLease)) {
       Lazy.of(work).start(context.platform()).getWithin(context.deadline().remaining().plus(GRACE));
       return Optional.empty();
-    } catch (OutOfTimeException | SupersededException e) {
-      return Optional.empty();
     } catch (RuntimeException e) {
-      return Optional.of(ErrorInfo.of(e));
+      return fault(e);
     }
+  }
+
+  /** Running out of time or being overtaken is no error. */
+  static Optional<ErrorInfo> fault(RuntimeException cause) {
+    return cause instanceof OutOfTimeException || cause instanceof SupersededException
+        ? Optional.empty()
+        : Optional.of(ErrorInfo.of(cause));
   }
 
   private void keepLease() {

@@ -25,7 +25,9 @@ import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.Queue;
 import java.util.Set;
+import java.util.concurrent.ConcurrentLinkedQueue;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -41,6 +43,9 @@ final class Sync {
   private final Planner planner;
   private final DecisionResults decisions;
   private final Descriptions descriptions;
+
+  /** What this round has found unchanged. Those states are stored together, at its end. */
+  private final Queue<TableResult.Unchanged> unchanged = new ConcurrentLinkedQueue<>();
 
   Sync(CallContext context, Survey survey, Progress progress, boolean lastRound) {
     this.context = context;
@@ -131,10 +136,7 @@ final class Sync {
           tables.stream().map(table -> task(new TableRun(shared, table))).toList());
     }
     storeTogether(
-        tables.stream()
-            .flatMap(table -> progress.results(table).stream().map(Progress.Staged::result))
-            .filter(TableResult.Unchanged.class::isInstance)
-            .map(TableResult.Unchanged.class::cast)
+        unchanged.stream()
             .map(found -> decisions.unchanged(states.of(found.table()), found.layout()))
             .toList());
   }
@@ -150,6 +152,9 @@ final class Sync {
       public void advance() {
         TableResult result = run.advance();
         progress.add(Demand.Stage.SYNC, result);
+        if (result instanceof TableResult.Unchanged found) {
+          unchanged.add(found);
+        }
         if (run.queue().isEmpty()
             && (result instanceof TableResult.Committed
                 || result instanceof TableResult.Unchanged)) {

@@ -11,6 +11,7 @@ import dev.snowmelt.plan.Survey;
 import dev.snowmelt.spi.Source;
 import dev.snowmelt.state.TableState;
 import dev.snowmelt.state.VerificationState;
+import dev.snowmelt.state.VerificationTurn;
 import dev.snowmelt.table.TableId;
 import java.time.Duration;
 import java.util.Comparator;
@@ -28,7 +29,7 @@ public record Verification(CallContext context, Survey survey, TableStates state
     return every != null
         && state.batch() == null
         && (resumable(state)
-            || !state.verification().lastTried().isAfter(survey.calledAt().minus(every)));
+            || VerificationTurn.of(every, state, survey.calledAt()) == VerificationTurn.CHECKSUMS);
   }
 
   /**

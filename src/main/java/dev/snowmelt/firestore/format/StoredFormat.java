@@ -35,7 +35,7 @@ import java.util.function.Function;
  */
 public final class StoredFormat {
   /** Raise it, and migrate the older form, whenever a release could misread another's documents. */
-  public static final long VERSION = 3;
+  public static final long VERSION = 4;
 
   private static final ObjectMapper JSON =
       JsonMapper.builder()
@@ -99,8 +99,9 @@ public final class StoredFormat {
       return JSON.readValue(text, TableState.class);
     }
     ObjectNode older = JSON.readValue(text, ObjectNode.class);
-    return JSON.treeToValue(
-        Format2.table(version == 1 ? Format1.table(older, storedAt) : older), TableState.class);
+    older = version <= 1 ? Format1.table(older, storedAt) : older;
+    older = version <= 2 ? Format2.table(older) : older;
+    return JSON.treeToValue(Format3.table(older), TableState.class);
   }
 
   /** {@code workDigests} looks up what format 2 stored apart, by a request's key. */
@@ -109,7 +110,7 @@ public final class StoredFormat {
       throws IOException {
     ObjectNode state = JSON.readValue(text, ObjectNode.class);
     return JSON.treeToValue(
-        version == VERSION ? state : Format2.transfer(state, workDigests), TransferState.class);
+        version <= 2 ? Format2.transfer(state, workDigests) : state, TransferState.class);
   }
 
   public static Fingerprints fingerprints(String text) throws IOException {
