@@ -23,7 +23,7 @@ public record Account(
   /** It becomes a host name, so nothing may pass that could lead the credentials elsewhere. */
   public static final Pattern IDENTIFIER =
       Pattern.compile(
-          "(?i)(?!.*snowflakecomputing)[a-z0-9][\\w-]{0,127}(\\.[a-z0-9][\\w-]{0,62}){0,4}");
+          "(?i)(?!.*snowflake(computing|\\.com))[a-z0-9][\\w-]{0,127}(\\.[a-z0-9][\\w-]{0,62}){0,4}");
 
   /** The ways to sign in. */
   public enum Mechanism {
@@ -31,6 +31,16 @@ public record Account(
     KEY_PAIR,
     ACCESS_TOKEN,
     PASSWORD
+  }
+
+  /**
+   * In lower case, with the hyphen of a host name where Snowsight shows MYORG.MYACCOUNT. A
+   * locator's dot stays: its region has a hyphen, as in xy12345.us-east-1.
+   */
+  public static String identifierOf(String written) {
+    return written
+        .toLowerCase(Locale.ROOT)
+        .replaceAll("^(\\w+)\\.(?!privatelink$)(\\w+)$", "$1-$2");
   }
 
   /** The role as it stands in a GRANT statement. */
@@ -46,7 +56,7 @@ public record Account(
         secret(params, Param.PRIVATE_KEY_PASSPHRASE, Param.PRIVATE_KEY_PASSPHRASE_FILE);
     Optional<Mechanism> chosen =
         params
-            .choice(Param.AUTH_MECHANISM, Mechanism.class)
+            .find(Param.AUTH_MECHANISM)
             .or(() -> key.map(given -> Mechanism.KEY_PAIR))
             .or(() -> token.map(given -> Mechanism.ACCESS_TOKEN))
             .or(() -> password.map(given -> Mechanism.PASSWORD));
@@ -64,31 +74,27 @@ public record Account(
     if (mechanism != Mechanism.WORKLOAD_IDENTITY) {
       params.fields().require(Param.USERNAME.key());
     }
-    if (params.flag(Param.IS_PRIVATE_KEY_ENCRYPTED) && mechanism == Mechanism.KEY_PAIR) {
+    if (params.get(Param.IS_PRIVATE_KEY_ENCRYPTED) && mechanism == Mechanism.KEY_PAIR) {
       needed(params, passphrase, Param.PRIVATE_KEY_PASSPHRASE);
     }
     return new Account(
-        params
-            .text(Param.ACCOUNT_IDENTIFIER, IDENTIFIER, "of the form org-account, and not a URL")
-            .orElse("")
-            .toLowerCase(Locale.ROOT),
-        params.text(Param.USERNAME).orElse(null),
-        params.name(Param.ROLE).orElse(null),
-        params.name(Param.WAREHOUSE).orElse(new Identifier("")),
+        params.find(Param.ACCOUNT_IDENTIFIER).orElse(""),
+        params.find(Param.USERNAME).orElse(null),
+        params.find(Param.ROLE).orElse(null),
+        params.find(Param.WAREHOUSE).orElse(new Identifier("")),
         mechanism,
         secret,
         passphrase.orElse(null));
   }
 
-  private static Optional<Secret> secret(Params params, Param inline, Param file) {
+  private static Optional<Secret> secret(Params params, Param<Secret> inline, Param<Secret> file) {
     if (params.has(inline) && params.has(file)) {
       params.problem(inline, "and " + file.key() + " are both given: keep one.");
     }
-    Optional<Secret> written = params.fields().verbatim(inline.key()).map(Secret.Inline::new);
-    return written.or(() -> params.mounted(file));
+    return params.find(inline).or(() -> params.find(file));
   }
 
-  private static @Nullable Secret needed(Params params, Optional<Secret> secret, Param param) {
+  private static @Nullable Secret needed(Params params, Optional<Secret> secret, Param<?> param) {
     if (secret.isEmpty()) {
       params.problem(param, "or " + param.key() + "_file is required to sign in this way.");
     }

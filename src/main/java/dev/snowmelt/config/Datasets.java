@@ -25,28 +25,28 @@ public record Datasets(
     @Nullable String kmsKey,
     @Nullable Long maxBytesBilled) {
   private static final String SCHEMA = "{schema}";
-  private static final Pattern ID = Pattern.compile("\\w{1,1000}");
+  static final Pattern ID = Pattern.compile("\\w{1,1000}");
+  static final String ID_IN_WORDS = "a dataset's id: letters, digits and _, without the project";
+  public static final Pattern LOCATION = Pattern.compile("[A-Za-z][A-Za-z0-9-]{1,40}");
   private static final Pattern TEMPLATE = Pattern.compile(ID + "|\\w{0,300}\\{schema}\\w{0,300}");
   private static final Pattern KMS_KEY =
       Pattern.compile("projects/[\\w.:-]+/locations/[\\w-]+/keyRings/[\\w-]+/cryptoKeys/[\\w-]+");
 
   /** BigQuery bills a query at least this much, so a lower limit would stop every job. */
-  private static final long LEAST_BILL = 10 << 20;
+  static final long LEAST_BILL = 10 << 20;
 
   static Datasets read(String transferId, Fields file, Params params) {
-    String form = "a dataset's id: letters, digits and _, without the project";
     file.require("destinationDatasetId");
     String destination =
-        file.text("destinationDatasetId", TEMPLATE, form + ", and at most one {schema}")
+        file.text("destinationDatasetId", TEMPLATE, ID_IN_WORDS + ", and at most one {schema}")
             .orElse("_");
     boolean perSchema = destination.contains(SCHEMA);
     String work =
         params
-            .text(Param.WORK_DATASET, ID, form)
+            .find(Param.WORK_DATASET)
             .orElse(
                 perSchema ? "snowmelt_" + transferId.replace('-', '_') : destination + "_snowmelt");
-    String project =
-        params.text(Param.DESTINATION_PROJECT, DatasetName.PROJECT, "a project's id").orElse(null);
+    String project = params.find(Param.DESTINATION_PROJECT).orElse(null);
     if (work.equals(destination)) {
       params.problem(
           Param.WORK_DATASET,
@@ -60,23 +60,15 @@ public record Datasets(
     return new Datasets(
         destination,
         project,
-        params
-            .text(
-                Param.DATASET_LOCATION,
-                Pattern.compile("[A-Za-z][A-Za-z0-9-]{1,40}"),
-                "a location such as EU or europe-west1")
-            .orElse(null),
+        params.find(Param.DATASET_LOCATION).orElse(null),
         new DatasetName(null, work),
-        params.flag(Param.REPLACE_EXISTING_TABLES),
-        params.number(Param.SNAPSHOT_DAYS, 1, 36_500).map(Duration::ofDays).orElse(null),
+        params.get(Param.REPLACE_EXISTING_TABLES),
+        params.find(Param.SNAPSHOT_DAYS).orElse(null),
         file.object("encryptionConfiguration")
             .allow("kmsKeyName")
             .text("kmsKeyName", KMS_KEY, "the full name of a Cloud KMS key")
             .orElse(null),
-        params
-            .fields()
-            .wholeNumber(Param.MAX_BYTES_BILLED.key(), LEAST_BILL, 1L << 59)
-            .orElse(null));
+        params.find(Param.MAX_BYTES_BILLED).orElse(null));
   }
 
   /** The one dataset of all tables; empty if each schema has its own. */

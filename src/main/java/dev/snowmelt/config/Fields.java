@@ -40,6 +40,13 @@ import org.apache.commons.lang3.StringUtils;
  * and read as absent, so that one pass finds every problem.
  */
 public final class Fields {
+  /** Text with a variable of a shell or a template, outside the quotes of a Snowflake name. */
+  public static final Pattern PLACEHOLDER =
+      Pattern.compile("(?s)[^\"]*(\\$\\{|\\{\\{).*|\\$[A-Za-z_]\\w*");
+
+  static final String PLACEHOLDER_ADVICE =
+      "has a variable that was never filled in. Snowmelt expands none: write the value itself.";
+
   private static final int MAX_DEPTH = 20;
 
   /** A schema file of 16 MiB has fewer, and a tree of this many fits the function's heap. */
@@ -124,6 +131,11 @@ public final class Fields {
     } catch (IOException e) {
       throw new InvalidInputException(name + " is not Unicode text: save it as UTF-8.");
     }
+  }
+
+  /** An object with one text. */
+  static Fields of(String key, String text) {
+    return new Fields(JSON.createObjectNode().put(key, text), "", new ArrayList<>());
   }
 
   /**

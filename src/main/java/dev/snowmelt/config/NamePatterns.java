@@ -16,6 +16,7 @@ import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import java.util.regex.PatternSyntaxException;
 import org.apache.commons.lang3.StringUtils;
+import org.jspecify.annotations.Nullable;
 
 /**
  * The tables or schemas of a transfer: regular expressions that match whole names, ignoring case. A
@@ -37,21 +38,40 @@ public final class NamePatterns {
   /** A name behind its schema or database, as in SHOP.ORDERS. */
   private static final Pattern QUALIFIED = Pattern.compile("(?:[\\w$]++\\\\?\\.){1,2}(\\w.*)");
 
-  private final Param param;
+  private final Param<?> param;
   private final List<String> written;
   private final Set<String> names;
   private final Map<String, BoundedRegex> expressions;
+  private final @Nullable NamePatterns excluded;
 
-  private NamePatterns(Param param, List<String> written, Map<String, BoundedRegex> expressions) {
+  private NamePatterns(
+      Param<?> param,
+      List<String> written,
+      Map<String, BoundedRegex> expressions,
+      @Nullable NamePatterns excluded) {
     this.param = param;
     this.written = written;
     this.names = ignoringCase(written);
     this.expressions = expressions;
+    this.excluded = excluded;
   }
 
-  static NamePatterns read(Params params, Param param) {
-    List<String> given =
-        params.has(param) ? params.fields().texts(param.key()) : List.of(param.fallback());
+  /** The names that one parameter matches and the other does not. */
+  static NamePatterns read(
+      Params params, Param<List<String>> wanted, Param<List<String>> unwanted) {
+    NamePatterns included = read(params, wanted);
+    NamePatterns excluded = read(params, unwanted);
+    // An exclusion may match nothing, so one that is miswritten would go unnoticed.
+    for (String pattern : excluded.written) {
+      included
+          .correction(StringUtils.abbreviate(pattern, 300))
+          .ifPresent(advice -> params.problem(unwanted, "would exclude nothing. " + advice));
+    }
+    return new NamePatterns(wanted, included.written, included.expressions, excluded);
+  }
+
+  static NamePatterns read(Params params, Param<List<String>> param) {
+    List<String> given = params.find(param).orElse(List.of());
     List<String> written =
         Splitter.on(';').trimResults().omitEmptyStrings().splitToList(String.join(";", given));
     if (written.size() > MAX_PATTERNS || written.stream().anyMatch(p -> p.length() > MAX_LENGTH)) {
@@ -59,7 +79,7 @@ public final class NamePatterns {
           param,
           "may hold %s patterns of %s characters each. Match many names with one, as in SALES_.*"
               .formatted(MAX_PATTERNS, MAX_LENGTH));
-      return new NamePatterns(param, List.of(), Map.of());
+      return new NamePatterns(param, List.of(), Map.of(), null);
     }
     Map<String, BoundedRegex> expressions = new HashMap<>();
     for (String text : written) {
@@ -76,7 +96,7 @@ public final class NamePatterns {
                     StringUtils.abbreviate(e.getDescription(), 200)));
       }
     }
-    return new NamePatterns(param, written, expressions);
+    return new NamePatterns(param, written, expressions, null);
   }
 
   /**
@@ -85,12 +105,18 @@ public final class NamePatterns {
    * @throws InvalidInputException if the patterns cost too much to try
    */
   public boolean match(Identifier name) {
-    if (names.contains(name.text())) {
-      return true;
-    }
+    return (names.contains(name.text())
+            || (!DBT_SCRATCH.matcher(name.text()).matches() && anyMatches(name)))
+        && !excludes(name);
+  }
+
+  private boolean excludes(Identifier name) {
+    return excluded != null && (excluded.names.contains(name.text()) || excluded.anyMatches(name));
+  }
+
+  private boolean anyMatches(Identifier name) {
     var input = new BoundedRegex.Input(name.text());
-    return !DBT_SCRATCH.matcher(name.text()).matches()
-        && expressions.values().stream().anyMatch(expression -> matches(expression, input));
+    return expressions.values().stream().anyMatch(expression -> matches(expression, input));
   }
 
   /** The patterns that match none of these names. */
@@ -111,6 +137,9 @@ public final class NamePatterns {
 
   /** How to write what a pattern that matches nothing probably means. */
   public Optional<String> correction(String pattern) {
+    if (excluded != null && excludes(new Identifier(pattern))) {
+      return Optional.of(excluded.param.key() + " leaves it out.");
+    }
     if (LIST_COMMA.matcher(pattern).find()) {
       return Optional.of("A comma does not separate patterns: write " + asList(pattern) + ".");
     }
@@ -119,7 +148,7 @@ public final class NamePatterns {
       return Optional.empty();
     }
     return Optional.of(
-        (param == Param.TABLE_NAME_PATTERNS
+        (param.equals(Param.TABLE_NAME_PATTERNS)
                 ? "A pattern sees a table's name without its schema: write %s, and choose the schema with schema or schema_name_patterns."
                 : "A pattern sees a schema's name alone: write %s.")
             .formatted(qualified.group(1)));
@@ -136,7 +165,7 @@ public final class NamePatterns {
     return list.toString();
   }
 
-  public Param param() {
+  public Param<?> param() {
     return param;
   }
 

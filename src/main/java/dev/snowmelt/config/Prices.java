@@ -14,9 +14,8 @@ public record Prices(double bigQueryPerTib, @Nullable Double egressPerTb, double
   /** On-demand BigQuery, and Snowflake's Enterprise edition. */
   public static final Prices LIST = new Prices(6.25, null, 3);
 
-  static Prices read(Params params) {
-    Fields given =
-        params.fields().object(Param.PRICES.key()).allow("bigquery_tib", "egress_tb", "credit");
+  static Optional<Prices> read(Fields params, String name) {
+    Fields given = params.object(name).allow("bigquery_tib", "egress_tb", "credit");
     Function<String, Optional<Double>> dollars =
         key ->
             given
@@ -25,9 +24,10 @@ public record Prices(double bigQueryPerTib, @Nullable Double egressPerTb, double
                     Pattern.compile("\\d{1,6}(\\.\\d{1,6})?"),
                     "an amount of dollars such as 6.25")
                 .map(Double::valueOf);
-    return new Prices(
-        dollars.apply("bigquery_tib").orElse(LIST.bigQueryPerTib),
-        dollars.apply("egress_tb").orElse(null),
-        dollars.apply("credit").orElse(LIST.perCredit));
+    return Optional.of(
+        new Prices(
+            dollars.apply("bigquery_tib").orElse(LIST.bigQueryPerTib),
+            dollars.apply("egress_tb").orElse(null),
+            dollars.apply("credit").orElse(LIST.perCredit)));
   }
 }

@@ -51,7 +51,8 @@ public sealed interface Schemas {
               : "or schema_name_patterns is required.");
     }
     return params.has(Param.SCHEMA_NAME_PATTERNS)
-        ? new Matching(NamePatterns.read(params, Param.SCHEMA_NAME_PATTERNS))
-        : new One(params.name(Param.SCHEMA).orElse(new Identifier("")));
+        ? new Matching(
+            NamePatterns.read(params, Param.SCHEMA_NAME_PATTERNS, Param.EXCLUDE_SCHEMA_PATTERNS))
+        : new One(params.find(Param.SCHEMA).orElse(new Identifier("")));
   }
 }

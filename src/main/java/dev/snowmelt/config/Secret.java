@@ -25,7 +25,7 @@ public sealed interface Secret {
   }
 
   /** In a mounted file, which is read on each use so that a rotation needs no deployment. */
-  record Mounted(Param param, String path) implements Secret {
+  record Mounted(String key, String path) implements Secret {
     @Override
     public String reveal() {
       // Editors and shells on Windows add a byte-order mark and CRLF, and some write UTF-16.
@@ -40,9 +40,7 @@ public sealed interface Secret {
         return StringUtils.chomp(text.replace("\r\n", "\n"));
       } catch (IOException | InvalidPathException e) {
         throw new InvalidInputException(
-            "params."
-                + param.key()
-                + " names no readable UTF-8 file: mount the secret at that path.");
+            "params." + key + " names no readable UTF-8 file: mount the secret at that path.");
       }
     }
   }

@@ -16,7 +16,7 @@ import org.jspecify.annotations.Nullable;
 public record Stage(
     GcsPath location, @Nullable Identifier integration, List<Identifier> named, int maxFileMb) {
   private static final String PART = "(?:\"(?:[^\"\\p{Cc}]|\"\"){1,255}\"|[A-Za-z_][\\w$]{0,254})";
-  private static final Pattern QUALIFIED = Pattern.compile("@?" + PART + "(\\." + PART + "){0,2}");
+  static final Pattern QUALIFIED = Pattern.compile("@?" + PART + "(\\." + PART + "){0,2}");
 
   static Stage read(Params params, Identifier database, Schemas schemas) {
     if (!params.has(Param.STAGE) && !params.has(Param.STORAGE_INTEGRATION_OBJECT_NAME)) {
@@ -24,15 +24,15 @@ public record Stage(
     }
     return new Stage(
         params
-            .text(Param.STAGING_GCS_URI, GcsPath.FORM, "of the form gs://bucket/prefix/")
-            .map(uri -> GcsPath.parse(uri).resolve(""))
+            .find(Param.STAGING_GCS_URI)
+            .map(path -> path.resolve(""))
             .orElse(new GcsPath("", "")),
-        params.name(Param.STORAGE_INTEGRATION_OBJECT_NAME).orElse(null),
+        params.find(Param.STORAGE_INTEGRATION_OBJECT_NAME).orElse(null),
         params
-            .text(Param.STAGE, QUALIFIED, "a stage's name, such as MY_DB.PUBLIC.MY_STAGE")
+            .find(Param.STAGE)
             .map(written -> qualify(written, database, schemas, params))
             .orElse(List.of()),
-        params.number(Param.MAX_FILE_SIZE_MB, 16, 5120).orElseThrow());
+        params.get(Param.MAX_FILE_SIZE_MB));
   }
 
   private static List<Identifier> qualify(

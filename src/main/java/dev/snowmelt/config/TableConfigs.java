@@ -132,7 +132,7 @@ public record TableConfigs(
   }
 
   private static Function<TableId, TableConfig.Columns> columns(
-      Param setting,
+      Param<?> setting,
       List<String> entries,
       TableId.Index index,
       Set<TableId> tables,

@@ -16,7 +16,6 @@ import java.util.Map;
 import java.util.Set;
 import java.util.function.Supplier;
 import java.util.regex.Pattern;
-import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -52,22 +51,14 @@ public record Transfer(
 
   private static final ObjectMapper JSON = new ObjectMapper();
 
-  /** These choose tables or set the pace of a run; or a table's own settings hold what they say. */
   private static final Set<String> NOT_IN_DIGEST =
-      Stream.of(
-              Param.SCHEMA_NAME_PATTERNS,
-              Param.TABLE_NAME_PATTERNS,
-              Param.INCLUDE_VIEWS,
-              Param.ON_MISSING_TABLE,
-              Param.VERIFY_EVERY_HOURS,
-              Param.MAX_PARALLEL_TABLES,
-              Param.SNAPSHOT_DAYS,
-              Param.CUSTOM_SCHEMA_FILE_PATH,
-              Param.EXCLUDE_COLUMNS,
-              Param.HASH_COLUMNS,
-              Param.ALLOW_COLUMNS)
-          .map(Param::key)
-          .collect(toSet());
+      Param.values().stream().filter(param -> !param.inDigest()).map(Param::key).collect(toSet());
+
+  /** Whether runs copy every row, or the changes. */
+  public enum Ingestion {
+    FULL,
+    INCREMENTAL
+  }
 
   /** What an incremental transfer does when the source's columns have changed. */
   public enum OnSchemaChange {

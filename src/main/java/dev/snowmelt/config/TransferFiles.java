@@ -4,16 +4,11 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 
 import com.google.common.base.Suppliers;
 import dev.snowmelt.error.InvalidInputException;
-import dev.snowmelt.table.ColumnName;
 import dev.snowmelt.table.Digest;
 import dev.snowmelt.table.Identifier;
 import dev.snowmelt.table.Spelling;
-import dev.snowmelt.table.WriteMode;
-import dev.snowmelt.table.mapping.Naming;
 import dev.snowmelt.table.mapping.Overlay;
 import dev.snowmelt.table.mapping.TableConfig;
-import dev.snowmelt.table.mapping.TypeMapping;
-import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Objects;
@@ -21,7 +16,6 @@ import java.util.Optional;
 import java.util.function.Supplier;
 import java.util.regex.Pattern;
 import org.apache.commons.lang3.StringUtils;
-import org.jspecify.annotations.Nullable;
 
 /** Reads transfer files, which are {@code TransferConfig}s of BigQuery Data Transfer Service. */
 public final class TransferFiles {
@@ -31,7 +25,7 @@ public final class TransferFiles {
   private static final Pattern TOPIC =
       Pattern.compile("projects/[a-z0-9][\\w.:-]*/topics/[A-Za-z][\\w.~+%-]{0,254}");
 
-  private static final Pattern SCHEMA_PATH =
+  static final Pattern SCHEMA_PATH =
       Pattern.compile(GcsPath.FORM + "|(?s)(?!/|.*://|(.*/)?\\.\\.(/|$))[^\\p{Cc}\\\\]{1,500}");
   private static final List<String> HONOURED =
       List.of(
@@ -59,11 +53,6 @@ public final class TransferFiles {
           "datasetRegion",
           "ownerInfo",
           "error");
-
-  private enum Ingestion {
-    FULL,
-    INCREMENTAL
-  }
 
   private final ConfigStore store;
 
@@ -120,7 +109,7 @@ public final class TransferFiles {
         Pattern.compile("(?i)NATIVE|MANAGED_TABLE_TYPE_UNSPECIFIED"),
         "NATIVE, since Snowmelt writes no BigLake tables");
     var params = new Params(file.object("params"));
-    Identifier database = params.name(Param.DATABASE).orElse(new Identifier(""));
+    Identifier database = params.find(Param.DATABASE).orElse(new Identifier(""));
     Schemas schemas = Schemas.read(params);
     Supplier<String> salt = salt(params);
     var transfer =
@@ -130,22 +119,22 @@ public final class TransferFiles {
             Account.read(params),
             database,
             schemas,
-            NamePatterns.read(params, Param.TABLE_NAME_PATTERNS),
-            params.flag(Param.INCLUDE_VIEWS),
+            NamePatterns.read(params, Param.TABLE_NAME_PATTERNS, Param.EXCLUDE_TABLE_PATTERNS),
+            params.get(Param.INCLUDE_VIEWS),
             new TableConfigs(
                 defaults(params, salt),
                 ofSchemas(overlays(params, database, problems), schemas, problems),
                 columns(params, Param.EXCLUDE_COLUMNS),
                 columns(params, Param.HASH_COLUMNS),
                 columns(params, Param.ALLOW_COLUMNS)),
-            params.text(Param.CUSTOM_SCHEMA_FILE_PATH).orElse(null),
+            params.find(Param.CUSTOM_SCHEMA_FILE_PATH).orElse(null),
             salt,
-            params.choice(Param.ON_SCHEMA_CHANGE, Transfer.OnSchemaChange.class).orElseThrow(),
-            params.choice(Param.ON_MISSING_TABLE, Transfer.OnMissingTable.class).orElseThrow(),
+            params.get(Param.ON_SCHEMA_CHANGE),
+            params.get(Param.ON_MISSING_TABLE),
             Stage.read(params, database, schemas),
             Datasets.read(id, file, params),
             timing(params),
-            Prices.read(params),
+            params.get(Param.PRICES),
             Schedule.read(file),
             file.text("notificationPubsubTopic", TOPIC, "projects/P/topics/T").orElse(null),
             file.text("name").orElse(null),
@@ -157,9 +146,9 @@ public final class TransferFiles {
   }
 
   private static Supplier<String> salt(Params params) {
-    Optional<Secret> file = params.mounted(Param.HASH_SALT_FILE);
+    Optional<Secret> file = params.find(Param.HASH_SALT_FILE);
     if (!params.has(Param.HASH_SALT_FILE)
-        && !params.fields().texts(Param.HASH_COLUMNS.key()).isEmpty()) {
+        && !params.find(Param.HASH_COLUMNS).orElse(List.of()).isEmpty()) {
       params.problem(
           Param.HASH_SALT_FILE,
           "is required with hash_columns, since an unsalted hash can be looked up. Make a salt with: openssl rand -hex 32");
@@ -178,29 +167,20 @@ public final class TransferFiles {
   }
 
   private static TableConfig.Defaults defaults(Params params, Supplier<String> salt) {
-    Ingestion mode = params.choice(Param.INGESTION_MODE, Ingestion.class).orElseThrow();
-    Ingestion type = params.choice(Param.INGESTION_TYPE, Ingestion.class).orElse(mode);
+    Transfer.Ingestion mode = params.get(Param.INGESTION_MODE);
+    Transfer.Ingestion type = params.find(Param.INGESTION_TYPE).orElse(mode);
     if (type != mode && params.has(Param.INGESTION_MODE)) {
       params.problem(Param.INGESTION_TYPE, "contradicts ingestion_mode: keep one.");
     }
     return new TableConfig.Defaults(
-        type == Ingestion.INCREMENTAL,
-        params.fields().choice(Param.WRITE_MODE.key(), WriteMode.SETTINGS).orElse(null),
-        params.choice(Param.TYPE_MAPPING, TypeMapping.class).orElseThrow(),
-        params.flag(Param.CONVERT_NUMBER_TO_INT64),
-        params.choice(Param.NAMING, Naming.class).orElseThrow(),
-        addedColumn(params, Param.DELETED_COLUMN),
-        addedColumn(params, Param.SYNCED_AT_COLUMN),
+        type == Transfer.Ingestion.INCREMENTAL,
+        params.find(Param.WRITE_MODE).orElse(null),
+        params.get(Param.TYPE_MAPPING),
+        params.get(Param.CONVERT_NUMBER_TO_INT64),
+        params.get(Param.NAMING),
+        params.find(Param.DELETED_COLUMN).orElse(null),
+        params.find(Param.SYNCED_AT_COLUMN).orElse(null),
         () -> Digest.of("salt\0" + salt.get(), 8));
-  }
-
-  private static @Nullable ColumnName addedColumn(Params params, Param param) {
-    Optional<String> name = params.text(param);
-    if (name.isPresent() && !ColumnName.allowed(name.get())) {
-      params.problem(
-          param, "must be a name that BigQuery allows for a column, such as _synced_at.");
-    }
-    return name.filter(ColumnName::allowed).map(ColumnName::new).orElse(null);
   }
 
   /**
@@ -228,9 +208,8 @@ public final class TransferFiles {
   }
 
   private List<Overlay> overlays(Params params, Identifier database, List<String> problems) {
-    Param param = Param.CUSTOM_SCHEMA_FILE_PATH;
-    Optional<String> path =
-        params.text(param, SCHEMA_PATH, "a gs:// path, or a path inside the transfers' folder");
+    Param<String> param = Param.CUSTOM_SCHEMA_FILE_PATH;
+    Optional<String> path = params.find(param);
     if (path.isEmpty()) {
       return List.of();
     }
@@ -247,8 +226,8 @@ public final class TransferFiles {
     return List.of();
   }
 
-  private static List<String> columns(Params params, Param param) {
-    List<String> entries = params.fields().texts(param.key());
+  private static List<String> columns(Params params, Param<List<String>> param) {
+    List<String> entries = params.find(param).orElse(List.of());
     if (entries.size() > MAX_COLUMN_ENTRIES
         || !entries.stream().allMatch(entry -> entry.matches("(?s).{1,520}\\..{1,520}"))) {
       params.problem(
@@ -270,8 +249,8 @@ public final class TransferFiles {
 
   private static Transfer.Timing timing(Params params) {
     return new Transfer.Timing(
-        Duration.ofSeconds(params.number(Param.SETTLE_SECONDS, 0, 300).orElseThrow()),
-        params.number(Param.MAX_PARALLEL_TABLES, 1, 200).orElse(null),
-        params.number(Param.VERIFY_EVERY_HOURS, 1, 8784).map(Duration::ofHours).orElse(null));
+        params.get(Param.SETTLE_SECONDS),
+        params.find(Param.MAX_PARALLEL_TABLES).orElse(null),
+        params.find(Param.VERIFY_EVERY_HOURS).orElse(null));
   }
 }

@@ -21,6 +21,16 @@ record SettingsSection(TransferSummary settings, Scheduling scheduling) {
     return shortened(Objects.toString(settings.schemaPatterns(), ""));
   }
 
+  String excludedSchemas() {
+    return schemaPatterns().isEmpty()
+        ? ""
+        : shortened(Objects.toString(settings.excludedSchemas(), ""));
+  }
+
+  String excludedTables() {
+    return shortened(Objects.toString(settings.excludedTables(), ""));
+  }
+
   boolean datasetPerSchema() {
     return settings.dataset().contains("{schema}");
   }

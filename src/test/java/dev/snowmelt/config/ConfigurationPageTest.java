@@ -6,7 +6,6 @@ import static org.assertj.core.api.Assertions.assertThat;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
-import java.util.Arrays;
 import java.util.Locale;
 import org.junit.jupiter.api.Test;
 
@@ -15,7 +14,7 @@ class ConfigurationPageTest {
   @Test
   void itsTableListsEveryParameterAsDeclared() throws IOException {
     String table =
-        Arrays.stream(Param.values())
+        Param.values().stream()
             .map(param -> "| `%s` | %s | %s |\n".formatted(param.key(), use(param), param.help()))
             .collect(joining("", "|---|---|---|\n", "\n"));
 
@@ -23,7 +22,7 @@ class ConfigurationPageTest {
         .contains(table);
   }
 
-  private static String use(Param param) {
+  private static String use(Param<?> param) {
     return switch (param.use()) {
       case OPTIONAL -> param.fallback().isEmpty() ? "" : "`" + param.fallback() + "`";
       case REQUIRED, SECRET, IGNORED, REFUSED -> param.use().name().toLowerCase(Locale.ROOT);

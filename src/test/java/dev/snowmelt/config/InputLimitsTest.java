@@ -100,7 +100,7 @@ class InputLimitsTest {
 
   private NamePatterns patterns(String text) {
     var params = Json.object().put("table_name_patterns", text);
-    for (Param param : Param.values()) {
+    for (Param<?> param : Param.values()) {
       if (param.use() == Param.Use.REQUIRED) {
         params.put(param.key(), "given");
       }

@@ -29,6 +29,6 @@ class SecretTest {
 
   private Secret mounted(byte[] bytes) throws IOException {
     return new Secret.Mounted(
-        Param.PASSWORD_FILE, Files.write(folder.resolve("secret"), bytes).toString());
+        Param.PASSWORD_FILE.key(), Files.write(folder.resolve("secret"), bytes).toString());
   }
 }

@@ -362,6 +362,84 @@ class TransferFilesTest {
     assertThat(read().schedule().covers(Instant.parse("2026-03-01T10:00:00Z"))).isEqualTo(runs);
   }
 
+  @ParameterizedTest
+  @CsvSource(
+      delimiter = '|',
+      textBlock =
+          """
+          database                | ${SF_DB}           | never filled in
+          database                | SALES_${ENV}       | never filled in
+          role                    | $SF_ROLE           | never filled in
+          username                | {{ var.user }}     | never filled in
+          staging_gcs_uri         | gs://bucket/${ENV} | never filled in
+          account_identifier      | app.snowflake.com  | not a URL
+          custom_schema_file_path | schemas\\a.json    | has a backslash
+          hash_salt_file          | C:\\keys\\salt     | has a backslash
+          exclude_table_patterns  | A,B                | A comma does not separate
+          exclude_table_patterns  | SHOP.ORDERS        | write ORDERS
+          settle_seconds          | 301                | from 0 to 300
+          """)
+  void aMistakeIsRefusedWithItsCause(String param, String value, String cause) {
+    edit(file -> file.withObject("params").put(param, value));
+
+    assertThat(refusal()).contains("params." + param, cause);
+  }
+
+  @ParameterizedTest
+  @CsvSource({
+    "MYORG.MY_ACCOUNT, myorg-my_account",
+    "myorg-myaccount.privatelink, myorg-myaccount.privatelink",
+    "xy12345.privatelink, xy12345.privatelink",
+    "XY12345.us-east-1, xy12345.us-east-1",
+    "xy12345.europe-west4.gcp, xy12345.europe-west4.gcp"
+  })
+  void anAccountIsReadAsItsHostIsNamed(String written, String identifier) {
+    edit(file -> file.withObject("params").put("account_identifier", written));
+
+    assertThat(read().account().identifier()).isEqualTo(identifier);
+  }
+
+  @Test
+  void anExclusionWinsAndChangesNoTablesDigest() {
+    TableId orders = new TableId(new Identifier("SHOP"), new Identifier("ORDERS"));
+    Consumer<ObjectNode> wholeDatabase =
+        file ->
+            file.withObject("params")
+                .put("schema_name_patterns", ".*")
+                .put("table_name_patterns", "orders.*; orders_old")
+                .remove(List.of("schema", "custom_schema_file_path"));
+    edit(wholeDatabase);
+    Transfer before = read();
+    edit(
+        wholeDatabase.andThen(
+            file ->
+                file.withObject("params")
+                    .put("exclude_schema_patterns", "pr_.*")
+                    .put("exclude_table_patterns", ".*_old")));
+    Transfer after = read();
+
+    assertThat(after.includes(orders)).isTrue();
+    assertThat(after.includes(new TableId(new Identifier("PR_1"), orders.name()))).isFalse();
+    assertThat(after.includes(new TableId(orders.schema(), new Identifier("ORDERS_OLD"))))
+        .isFalse();
+    assertThat(after.tables().correction("orders_old"))
+        .contains("exclude_table_patterns leaves it out.");
+    TableConfig config =
+        after.tableConfigs().resolve(Set.of(orders), new ArrayList<>()).get(orders);
+    assertThat(after.configDigest(requireNonNull(config))).isEqualTo(before.configDigest(config));
+  }
+
+  @Test
+  void everyDefaultIsAValueOfItsType() {
+    for (Param<?> param : Param.values()) {
+      if (!param.fallback().isEmpty()) {
+        assertThat(param.type().read(Fields.of("key", param.fallback()), "key"))
+            .as(param.key())
+            .isPresent();
+      }
+    }
+  }
+
   private NamePatterns patterns(String text) {
     edit(file -> file.withObject("params").put("table_name_patterns", text));
     return read().tables();

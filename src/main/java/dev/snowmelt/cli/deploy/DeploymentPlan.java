@@ -30,13 +30,6 @@ import org.jspecify.annotations.Nullable;
  */
 record DeploymentPlan(String project, String name, String location, List<Transfer> transfers) {
   private static final Pattern MOUNT = Pattern.compile("/secrets/([A-Za-z0-9_-]+)/value");
-  private static final List<Param> SECRET_FILES =
-      List.of(
-          Param.PRIVATE_KEY_FILE,
-          Param.PASSWORD_FILE,
-          Param.TOKEN_FILE,
-          Param.PRIVATE_KEY_PASSPHRASE_FILE,
-          Param.HASH_SALT_FILE);
 
   Map<String, List<String>> lists() {
     Map<String, Stream<String>> lists = new LinkedHashMap<>();
@@ -71,7 +64,8 @@ record DeploymentPlan(String project, String name, String location, List<Transfe
   }
 
   private Stream<String> secretPaths() {
-    return SECRET_FILES.stream()
+    return Param.values().stream()
+        .filter(Param::namesSecretFile)
         .flatMap(param -> present(transfer -> transfer.shownParams().get(param.key())))
         .map(String::strip)
         .filter(path -> !path.isEmpty())

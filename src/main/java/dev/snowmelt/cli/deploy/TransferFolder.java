@@ -85,7 +85,7 @@ public record TransferFolder(List<Transfer> transfers, List<String> notes) {
   /** Looks in every file, whether it is a transfer or not, since all of them are uploaded. */
   static List<String> inlineSecrets(Path folder) throws IOException {
     List<String> keys =
-        Stream.of(Param.values()).filter(p -> p.use() == Param.Use.SECRET).map(Param::key).toList();
+        Param.values().stream().filter(p -> p.use() == Param.Use.SECRET).map(Param::key).toList();
     List<String> found = new ArrayList<>();
     for (Path file : jsonFiles(folder)) {
       try {
