@@ -87,7 +87,7 @@ staging_bucket() {
     if ! in_project "$bucket"; then
       local foreign="The staging bucket $bucket belongs to another project, whose owners can read the staged rows."
       # Anyone can guess the name that `init` gives, and take it first.
-      [[ $bucket != "gs://$project-snowmelt-staging" ]] ||
+      [[ $bucket != "gs://$project-snowmelt-staging" && $bucket != "gs://$project-$name-staging" ]] ||
         fail "$foreign" "Choose another name, in staging_gcs_uri and in the Snowflake script."
       note "$foreign"
     fi

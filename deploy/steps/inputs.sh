@@ -26,7 +26,7 @@ read_transfers() {
   [[ -f $jar ]] || fail "There is no jar at $jar."
   step "Checking the transfer files"
   snowmelt deployment plan --project="$project" --name="$name" --location="${location:-$region}" \
-    --allow-inline-secrets="$inline_secrets" --transfers="$transfers" --output="$plan" ||
+    --location-given="$location_given" --allow-inline-secrets="$inline_secrets" --transfers="$transfers" --output="$plan" ||
     fail "Nothing was changed."
   cat "$plan/summary"
   [[ -s $plan/checks ]] || note "$transfers holds no transfer file, so nothing is scheduled."

@@ -1,13 +1,17 @@
 # shellcheck shell=bash
 # deployment.properties, beside the transfer files: the last deployment's options and address, and the
-# transfers that have passed `check` there. The command line reads it too.
+# transfers that have passed `check` there. Only the command line parses it.
 
 remembered_options=(project region name location network subnet native)
 
-# Prints each value that the file has for the key $1. It is read as text, and never run.
-remembered() {
-  [[ ! -f $transfers/deployment.properties ]] || tr -d '\r' <"$transfers/deployment.properties" | sed -n "s/^$1=//p"
+read_memory() {
+  memory=''
+  [[ ! -f $transfers/deployment.properties ]] || memory=$(snowmelt deployment remembered "$transfers") ||
+    fail "Nothing was changed."
 }
+
+# Prints each value that the file has for the key $1. It is read as text, and never run.
+remembered() { sed -n "s/^$1=//p" <<<"${memory//$'\r'/}"; }
 
 recall_options() {
   local option

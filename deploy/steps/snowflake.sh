@@ -2,10 +2,11 @@
 # Introduces the two sides. Snowflake learns the function's identity from the script that `init` wrote.
 # The staging bucket learns Snowflake's account from the function, once that can sign in.
 
-# Sets $unfinished to the ids of the transfers that have not passed `check`.
+# Sets $unfinished to the ids of the transfers that have not passed `check`, and $unreached to those
+# for which the function gave no answer.
 connect_snowflake() {
   local line id bucket passed=()
-  unfinished=()
+  unfinished=() unreached=()
   subject=$(look gcloud iam service-accounts describe "$function_account" --format='value(uniqueId)') || true
   while IFS= read -r line; do
     IFS=$'\t' read -r id bucket _ <<<"$line"
@@ -24,26 +25,46 @@ connect_snowflake() {
 write_identity() {
   [[ -f $1 && $subject =~ ^[0-9]+$ ]] || return 0
   sed -E "s/^(-- )?(ALTER USER .* SET WORKLOAD_IDENTITY = \(TYPE = GCP SUBJECT = ')[0-9A-Z_]+'/\2$subject'/" "$1" >"$scratch/script"
-  cmp -s "$scratch/script" "$1" || cp "$scratch/script" "$1"
+  if cmp -s "$scratch/script" "$1"; then return; fi
+  local first_name
+  first_name=$(remembered name)
+  if [[ ${first_name:-$name} != "$name" ]] || grep -Eq "^ALTER USER .* SUBJECT = '[0-9]+'" "$1"; then
+    note "$1 was written for another deployment, and running it would take that one's Snowflake user.
+If both are to run, write this one's files with init in a folder of their own, with its --project and --name."
+  fi
+  cp "$scratch/script" "$1"
 }
 
 # Takes a transfer's id and its staging bucket.
 grant_and_check() {
   local account
   step "Checking $1"
-  if snowmelt check "$1" --url "$url" --json >"$scratch/check"; then
-    echo "It has no errors."
-    return
+  if passes_check "$1"; then return; fi
+  if [[ -z $(snowmelt deployment field /transfer <"$scratch/check") ]]; then
+    snowmelt deployment field /error/message <"$scratch/check"
+    unreached+=("$1")
+    return 1
   fi
   if ! account=$(snowmelt deployment storage-account <"$scratch/check"); then
     echo "(Errors are expected here until Snowflake has been set up.)"
     return 1
   fi
   grant_to_snowflake "$2" "$account" || return
-  echo "Waiting a minute for the grant to take effect."
-  sleep 60
+  # A grant usually takes effect within two minutes, but can take seven or more.
+  for _ in {1..20}; do
+    bucket_refused || break
+    echo "Waiting for the grant to take effect."
+    sleep 30
+    if passes_check "$1"; then return; fi
+  done
+  ! bucket_refused || note "After ten minutes, Snowflake still cannot write to $2."
   snowmelt check "$1" --url "$url"
 }
+
+passes_check() { snowmelt check "$1" --url "$url" --json >"$scratch/check" && echo "It has no errors."; }
+
+# The words are those of snowflake/Errors.java.
+bucket_refused() { [[ $(<"$scratch/check") == *"Snowflake cannot write to"* ]]; }
 
 print_next_steps() {
   local id user scripts=0 command=${0%deploy}snowmelt again=$0 address=''

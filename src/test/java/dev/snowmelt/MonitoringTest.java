@@ -3,8 +3,16 @@ package dev.snowmelt;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import com.fasterxml.jackson.databind.JsonNode;
+import com.fasterxml.jackson.databind.node.JsonNodeType;
+import com.google.common.collect.HashMultimap;
+import com.google.common.collect.SetMultimap;
 import dev.snowmelt.sandbox.core.Json;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
 import java.util.List;
+import java.util.Set;
+import java.util.regex.Pattern;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
 
@@ -38,6 +46,39 @@ class MonitoringTest extends Scenario {
             List.of("T", "true", "FULL", "2", "0"),
             List.of("T", "true", "INCREMENTAL", "0", "1"),
             List.of("T", "false", "INCREMENTAL", "0", "0"));
+  }
+
+  @Test
+  void theGuidesQueriesReadFieldsThatAreLoggedEachWithOneType() throws IOException {
+    start();
+    Set<String> events = Set.of("batch_ended", "run_finished", "freshness");
+    SetMultimap<String, JsonNodeType> types = HashMultimap.create();
+    stack.log().stream()
+        .map(Json::parse)
+        .filter(line -> events.contains(line.path("event").asText()))
+        .forEach(
+            line -> line.forEachEntry((field, value) -> types.put(field, value.getNodeType())));
+
+    assertThat(types.size()).isEqualTo(types.keySet().size());
+    assertThat(
+            Pattern.compile("jsonPayload\\.(\\w+)")
+                .matcher(Files.readString(Path.of("docs/monitoring.md")))
+                .results()
+                .map(field -> field.group(1)))
+        .isNotEmpty()
+        .isSubsetOf(types.keySet());
+  }
+
+  /** The deploy script waits for its grant for as long as check says this. */
+  @Test
+  void checkNamesARefusedBucketInTheWordsThatTheDeployScriptKnows() throws IOException {
+    source("CREATE TABLE t AS SELECT 1 id");
+    configure();
+    sandbox.snowflake().failNext("COPY INTO", 100089, "Access denied.");
+
+    String words = "Snowflake cannot write to";
+    assertThat(call("action", "check").is(500).body().toString()).contains(words);
+    assertThat(Path.of("deploy/steps/snowflake.sh")).content().contains(words);
   }
 
   @Test

@@ -26,6 +26,7 @@ public final class CommandAccess {
             environment,
             credentials,
             Platform.REAL,
+            Launch.of(List.of("deploy/snowmelt")),
             Path.of(""),
             /* terminal= */ false,
             new BufferedReader(Reader.nullReader()),

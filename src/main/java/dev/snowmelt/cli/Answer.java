@@ -6,6 +6,7 @@ import dev.snowmelt.error.ErrorInfo;
 import dev.snowmelt.report.Json;
 import java.util.Map;
 import java.util.Optional;
+import java.util.Set;
 import java.util.stream.Stream;
 import picocli.CommandLine.ExitCode;
 
@@ -13,6 +14,8 @@ import picocli.CommandLine.ExitCode;
  * A report, a status, past runs or an error. It stays JSON, since it may come from another release.
  */
 record Answer(JsonNode json) {
+  private static final Set<String> UNHEALTHY = Set.of("FAILED", "OVERDUE", "MISSING", "UNKNOWN");
+
   static Answer of(Object value) {
     return new Answer(Json.tree(value));
   }
@@ -44,5 +47,13 @@ record Answer(JsonNode json) {
     }
     boolean failed = failure().isPresent() || json.path("state").asText().equals("FAILED");
     return failed || unfinished() ? ExitCode.SOFTWARE : ExitCode.OK;
+  }
+
+  /** For the status of one transfer or of all. A transfer has the health of its worst table. */
+  int exitCodeByHealth() {
+    boolean unhealthy =
+        Stream.concat(Stream.of(json), json.path("transfers").valueStream())
+            .anyMatch(status -> UNHEALTHY.contains(status.path("health").asText()));
+    return unhealthy ? ExitCode.SOFTWARE : exitCode();
   }
 }

@@ -7,6 +7,7 @@ import java.io.BufferedReader;
 import java.io.IOException;
 import java.io.PrintWriter;
 import java.nio.file.Path;
+import java.util.List;
 import java.util.Map;
 import org.jspecify.annotations.Nullable;
 
@@ -22,13 +23,19 @@ record Host(
     Map<String, String> environment,
     GoogleAccount.Finder credentials,
     Platform platform,
+    Launch launch,
     Path directory,
     boolean terminal,
     BufferedReader in,
     PrintWriter out,
     PrintWriter err) {
   void tell(String message) {
-    err.println(Text.printable(Advice.of(message).plain()));
+    err.println(Text.printable(launch.advice(message).plain()));
+  }
+
+  /** The deploy script, as it is started from the working directory. */
+  String deployScript() {
+    return Advice.line(List.of(environment.getOrDefault("SNOWMELT_DEPLOY", "deploy/deploy")));
   }
 
   /** Null if nobody answers. */

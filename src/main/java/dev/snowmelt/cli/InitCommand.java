@@ -6,7 +6,11 @@ import static java.nio.file.StandardOpenOption.CREATE_NEW;
 import static java.util.Objects.requireNonNullElse;
 
 import com.google.common.io.Resources;
+import dev.snowmelt.cli.deploy.DeploymentFile;
+import dev.snowmelt.cli.deploy.TransferFolder;
 import dev.snowmelt.config.Account;
+import dev.snowmelt.config.Datasets;
+import dev.snowmelt.config.Fields;
 import dev.snowmelt.config.Transfer;
 import dev.snowmelt.error.InvalidInputException;
 import dev.snowmelt.report.Json;
@@ -15,8 +19,11 @@ import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.List;
+import java.util.Locale;
+import java.util.Map;
 import java.util.Optional;
 import java.util.concurrent.Callable;
+import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
@@ -36,14 +43,32 @@ import picocli.CommandLine.Parameters;
       "  snowmelt init crm --account myorg-myaccount --database CRM"
     })
 final class InitCommand implements Callable<Integer> {
+  private static final String USUAL_NAME = "snowmelt";
   private static final String ACCOUNT = "Snowflake's account, such as myorg-myaccount";
   private static final String DATABASE = "The Snowflake database, such as MY_DB";
   private static final String PROJECT = "The Google Cloud project's id, such as my-project";
   private static final String REGION = "The Google Cloud region, such as europe-west1";
   private static final String NAME = "A name for the transfer and its datasets, such as erp";
 
+  private static final String LOCATION = "Where the datasets go, such as EU. Default: the region";
+  private static final String DEPLOYMENT =
+      "A name for the function, if the project is to hold several. Default: snowmelt";
+
   /** A line break would end the comments of the script that show the name. */
-  private static final Pattern ONE_LINE = Pattern.compile("[^\\p{Cc}\\v]{1,255}");
+  private static final Pattern DATABASE_NAME =
+      Pattern.compile("(?!(?:" + Fields.PLACEHOLDER + ")$)[^\\p{Cc}\\v]{1,255}");
+
+  /** Common mistakes, as an option and the form of its wrong value, each with its cause. */
+  private static final Map<String, String> MISTAKES =
+      Map.of(
+          "--account (?i).*snowflake\\.com.*",
+          "That is Snowsight's address. Its account menu shows the account identifier.",
+          "--database (" + Fields.PLACEHOLDER + ")",
+          "It has a variable that was never filled in.",
+          "--project .+:.+",
+          "Snowmelt cannot use a project whose id has a domain, since it names buckets after the id.",
+          "--region (?i:US|EU)",
+          "That is a location of BigQuery's: give it as --location, beside a region for the function.");
 
   @Parameters(arity = "0..1", paramLabel = "NAME", description = NAME)
   @Nullable String name;
@@ -59,6 +84,12 @@ final class InitCommand implements Callable<Integer> {
 
   @Option(names = "--region", paramLabel = "REGION", description = REGION)
   @Nullable String region;
+
+  @Option(names = "--location", paramLabel = "LOCATION", description = LOCATION)
+  @Nullable String location;
+
+  @Option(names = "--name", paramLabel = "DEPLOYMENT", description = DEPLOYMENT)
+  @Nullable String deployment;
 
   private final Host host;
   private final Path folder;
@@ -78,43 +109,88 @@ final class InitCommand implements Callable<Integer> {
         throw new InvalidInputException(file + " exists. Choose another name, or delete it.");
       }
     }
-    String accountId = answer("--account", account, ACCOUNT, Account.IDENTIFIER);
-    String source = answer("--database", database, DATABASE, ONE_LINE);
-    String projectId = shared("project", project, PROJECT, "[a-z][a-z0-9-]{4,28}[a-z0-9]");
-    String location = shared("region", region, REGION, "[a-z]+-[a-z]+\\d+");
-    String bucket = projectId + "-snowmelt-staging";
+    String accountId =
+        Account.identifierOf(answer("--account", account, ACCOUNT, Account.IDENTIFIER));
+    String source = answer("--database", database, DATABASE, DATABASE_NAME);
+    DeploymentFile memory = DeploymentFile.in(folder);
+    String projectId =
+        shared("project", memory.get("project"), project, PROJECT, "[a-z][a-z0-9-]{4,28}[a-z0-9]");
+    String regionId = shared("region", memory.get("region"), region, REGION, "[a-z]+-[a-z]+\\d+");
+    Optional<String> named =
+        memory.get("name").or(() -> memory.get("project").map(any -> USUAL_NAME));
+    String function =
+        deployment == null
+            ? named.orElse(USUAL_NAME)
+            : shared("name", named, deployment, DEPLOYMENT, "[a-z][a-z0-9-]{4,18}[a-z0-9]");
+    String where = requireNonNullElse(location, memory.get("location").orElse(regionId));
+    where = answer("--location", where, LOCATION, Datasets.LOCATION);
+    String bucket = projectId + "-" + function + "-staging";
+    String user = snowflakeUser(accountId, function + "-" + projectId);
 
     String datasets = id.replace('-', '_') + "_{schema}";
     Object[] fields =
-        Stream.of(datasets, accountId, source, "gs://" + bucket + "/" + id + "/", location)
+        Stream.of(datasets, accountId, source, "gs://" + bucket + "/" + id + "/", where)
             .map(Json::write)
             .toArray();
     Files.createDirectories(folder);
-    Files.writeString(json, template("transfer.json").formatted(fields), CREATE_NEW);
-    // The database goes in last, so that no part of its name is taken for a placeholder.
+    Files.writeString(
+        json, template("transfer.json").replace("SNOWMELT", user).formatted(fields), CREATE_NEW);
+    Identifier parsed = Identifier.parse(source);
+    // All at once, so that no part of a name is taken for a placeholder.
+    Map<String, String> names =
+        Map.of("SNOWMELT", user, "my-staging", bucket, "MY_DB", parsed.sql());
     String script =
-        template("snowflake.sql")
-            .replace("my-staging", bucket)
-            .replace("MY_DB", Identifier.parse(source).sql());
+        Pattern.compile(String.join("|", names.keySet()))
+            .matcher(template("snowflake.sql"))
+            .replaceAll(found -> Matcher.quoteReplacement(names.get(found.group())));
     Files.writeString(sql, script, CREATE_NEW);
-    Path memory = folder.resolve(DeploymentFile.NAME);
-    if (!Files.exists(memory)) {
-      Files.write(memory, List.of("project=" + projectId, "region=" + location), CREATE_NEW);
+    if (!Files.exists(folder.resolve(DeploymentFile.NAME))) {
+      Files.writeString(
+          folder.resolve(DeploymentFile.NAME),
+          "project=%s\nregion=%s\nname=%s\nlocation=%s\n"
+              .formatted(projectId, regionId, function, where),
+          CREATE_NEW);
     }
-    host.out().printf("Wrote %s and %s.%nNext, run: deploy/deploy%n", json, sql);
+    host.out().printf("Wrote %s and %s.%nNext, run: %s%n", json, sql, host.deployScript());
+    if (!source.startsWith("\"") && !parsed.text().equals(source)) {
+      host.tell(
+          "Snowflake reads %s as %s. If its name really has lower case, delete both files and keep the quotes from the shell: --database '\"%1$s\"'"
+              .formatted(source, parsed));
+    }
     return ExitCode.OK;
   }
 
+  /**
+   * The name of the user, its role and its warehouse. A user has one workload identity, so no two
+   * deployments may share a name, and a deployment that has a user keeps it.
+   */
+  private String snowflakeUser(String accountId, String uniqueName) {
+    List<Transfer> others =
+        Files.exists(folder) ? TransferFolder.read(folder).transfers() : List.of();
+    return others.stream()
+        .map(Transfer::account)
+        .filter(other -> other.identifier().equals(accountId))
+        .filter(other -> other.mechanism() == Account.Mechanism.WORKLOAD_IDENTITY)
+        .flatMap(other -> Stream.ofNullable(other.user()))
+        .filter(user -> user.matches("[A-Za-z]\\w*"))
+        .findFirst()
+        .orElse(uniqueName.replace('-', '_'))
+        .toUpperCase(Locale.ROOT);
+  }
+
   /** A value that all of the folder's transfers share, since they are deployed together. */
-  private String shared(String key, @Nullable String given, String meaning, String form)
+  private String shared(
+      String key, Optional<String> known, @Nullable String given, String meaning, String form)
       throws IOException {
-    Optional<String> known = DeploymentFile.in(folder).get(key);
-    if (given != null && !known.orElse(given).equals(given)) {
+    String value =
+        answer(
+            "--" + key, given != null ? given : known.orElse(null), meaning, Pattern.compile(form));
+    if (!known.orElse(value).equals(value)) {
       throw new InvalidInputException(
           "The transfers in %s have the %s %s. Leave out --%s, or start in another folder."
               .formatted(folder, key, known.orElseThrow(), key));
     }
-    return answer("--" + key, known.orElse(given), meaning, Pattern.compile(form));
+    return value;
   }
 
   /** On a terminal, asks until the value is right. */
@@ -123,7 +199,9 @@ final class InitCommand implements Callable<Integer> {
     String value = requireNonNullElse(given, "").strip();
     while (!form.matcher(value).matches()) {
       String problem =
-          value.isEmpty() ? option + " is missing." : value + " is no valid " + option + ".";
+          value.isEmpty()
+              ? option + " is missing."
+              : value + " is no valid " + option + "." + cause(option + " " + value);
       String line = host.ask(value.isEmpty() ? meaning : problem + " " + meaning);
       if (line == null) {
         throw new InvalidInputException(problem + " " + meaning + ".");
@@ -131,6 +209,14 @@ final class InitCommand implements Callable<Integer> {
       value = line.strip();
     }
     return value;
+  }
+
+  private static String cause(String written) {
+    return MISTAKES.entrySet().stream()
+        .filter(mistake -> written.matches(mistake.getKey()))
+        .map(mistake -> " " + mistake.getValue())
+        .findFirst()
+        .orElse("");
   }
 
   private static String template(String file) throws IOException {

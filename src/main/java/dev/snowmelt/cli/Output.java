@@ -5,6 +5,7 @@ import dev.snowmelt.error.ErrorInfo;
 import dev.snowmelt.report.Json;
 import java.util.List;
 import java.util.function.Function;
+import java.util.function.ToIntFunction;
 import picocli.CommandLine.Option;
 
 /** Prints a command's outcome, as text or as JSON. */
@@ -20,6 +21,12 @@ final class Output {
   /** Gives the exit code. */
   int print(Host host, Function<JsonNode, List<String>> layout, Work work)
       throws InterruptedException {
+    return print(host, layout, work, Answer::exitCode);
+  }
+
+  int print(
+      Host host, Function<JsonNode, List<String>> layout, Work work, ToIntFunction<Answer> exitCode)
+      throws InterruptedException {
     Answer answer;
     try {
       answer = work.perform();
@@ -33,6 +40,6 @@ final class Output {
     } else {
       layout.apply(answer.json()).forEach(line -> host.out().println(Text.printable(line)));
     }
-    return answer.exitCode();
+    return exitCode.applyAsInt(answer);
   }
 }

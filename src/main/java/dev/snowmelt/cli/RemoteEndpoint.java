@@ -5,7 +5,6 @@ import com.fasterxml.jackson.databind.DeserializationFeature;
 import com.fasterxml.jackson.databind.ObjectMapper;
 import com.fasterxml.jackson.databind.cfg.JsonNodeFeature;
 import com.google.auth.oauth2.IdTokenCredentials;
-import com.google.auth.oauth2.IdTokenProvider;
 import com.google.common.base.CharMatcher;
 import com.google.common.net.InetAddresses;
 import dev.snowmelt.app.GoogleAccount;
@@ -18,7 +17,6 @@ import java.net.http.HttpRequest;
 import java.net.http.HttpResponse;
 import java.time.Duration;
 import java.time.Instant;
-import java.util.List;
 import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 
@@ -54,7 +52,7 @@ record RemoteEndpoint(String base, @Nullable IdTokenCredentials identity, HttpCl
     String base = CharMatcher.is('/').trimTrailingFrom(url.toString());
     return new RemoteEndpoint(
         base,
-        loopback ? null : identity(credentials, base),
+        loopback ? null : IdentityTokens.of(credentials, base),
         HttpClient.newBuilder()
             .version(HttpClient.Version.HTTP_1_1)
             .followRedirects(HttpClient.Redirect.NEVER)
@@ -67,28 +65,6 @@ record RemoteEndpoint(String base, @Nullable IdTokenCredentials identity, HttpCl
     return host.equalsIgnoreCase("localhost")
         || (InetAddresses.isUriInetAddress(host)
             && InetAddresses.forUriString(host).isLoopbackAddress());
-  }
-
-  private static IdTokenCredentials identity(GoogleAccount.Finder credentials, String audience) {
-    try {
-      if (!(credentials.find() instanceof IdTokenProvider provider)) {
-        throw new IOException("The credentials are of a kind that has none.");
-      }
-      IdTokenCredentials identity =
-          IdTokenCredentials.newBuilder()
-              .setIdTokenProvider(provider)
-              .setTargetAudience(audience)
-              .setOptions(
-                  List.of(IdTokenProvider.Option.INCLUDE_EMAIL, IdTokenProvider.Option.FORMAT_FULL))
-              .build();
-      identity.refresh();
-      return identity;
-    } catch (IOException e) {
-      throw new InvalidInputException(
-          "Google gave no identity token. "
-              + e.getMessage()
-              + " Run: gcloud auth application-default login");
-    }
   }
 
   @Override

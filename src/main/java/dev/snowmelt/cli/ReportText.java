@@ -21,7 +21,7 @@ import org.apache.commons.lang3.StringUtils;
 import org.apache.commons.lang3.time.DurationFormatUtils;
 
 /** Puts an answer into words. */
-final class ReportText {
+record ReportText(Launch launch) {
   private record Column(String heading, Function<JsonNode, String> cell) {
     Column(String heading, String pointer) {
       this(heading, row -> row.at(pointer).asText());
@@ -79,16 +79,14 @@ final class ReportText {
           new Column("ERROR", "/error/code"),
           new Column("RUN ID", "/runId"));
 
-  private ReportText() {}
-
   /** A report, or the status of one transfer. */
-  static List<String> report(JsonNode answer) {
+  List<String> report(JsonNode answer) {
     String outcome = answer.path("state").asText() + answer.path("health").asText();
     return tables(answer, TABLE_COLUMNS, outcome + totals(answer.path("tables")));
   }
 
   /** Without the tables' states, since nothing has been done to them. */
-  static List<String> plan(JsonNode answer) {
+  List<String> plan(JsonNode answer) {
     Function<JsonNode, String> fate =
         table -> table.has("error") ? "would fail" : table.path("mode").asText("left as it is");
     String counts =
@@ -106,7 +104,7 @@ final class ReportText {
         (counts.isEmpty() ? "no table would be copied" : counts) + ". This was only a plan.");
   }
 
-  static List<String> transfers(JsonNode answer) {
+  List<String> transfers(JsonNode answer) {
     List<String> lines = table(TRANSFER_COLUMNS, answer.path("transfers"));
     lines.addAll(remarks(answer, "transfers", "transfer"));
     return lines.isEmpty() ? List.of("There are no transfers.") : lines;
@@ -144,7 +142,7 @@ final class ReportText {
             .strip();
   }
 
-  private static List<String> tables(JsonNode answer, List<Column> columns, String outcome) {
+  private List<String> tables(JsonNode answer, List<Column> columns, String outcome) {
     List<String> lines = table(columns, answer.path("tables"));
     lines.addAll(findings(answer.path("findings")));
     lines.addAll(remarks(answer, "tables", "table"));
@@ -180,7 +178,7 @@ final class ReportText {
   }
 
   /** What is too long for a cell: each remark once, after the names of the rows that share it. */
-  private static List<String> remarks(JsonNode answer, String rows, String name) {
+  private List<String> remarks(JsonNode answer, String rows, String name) {
     SetMultimap<String, String> names = LinkedHashMultimap.create();
     for (JsonNode row : answer.path(rows)) {
       remarks(row).forEach(remark -> names.put(remark, row.path(name).asText()));
@@ -189,7 +187,7 @@ final class ReportText {
             names.keySet().stream()
                 .map(remark -> String.join(", ", names.get(remark)) + ": " + remark),
             remarks(answer).stream().filter(remark -> !names.containsKey(remark)))
-        .map(remark -> Advice.of(remark).plain())
+        .map(remark -> launch.advice(remark).plain())
         .toList();
   }
 
@@ -208,7 +206,7 @@ final class ReportText {
   }
 
   /** Findings that share a fix stand together, above it. */
-  private static List<String> findings(JsonNode findings) {
+  private List<String> findings(JsonNode findings) {
     SetMultimap<JsonNode, String> byFix = LinkedHashMultimap.create();
     for (JsonNode finding : findings) {
       byFix.put(
@@ -217,7 +215,7 @@ final class ReportText {
               .formatted(
                   finding.path("level").asText(),
                   finding.path("subject").asText(),
-                  Advice.of(finding.path("message").asText()).plain()));
+                  launch.advice(finding.path("message").asText()).plain()));
     }
     List<String> lines = new ArrayList<>();
     for (JsonNode fix : byFix.keySet()) {
@@ -233,10 +231,10 @@ final class ReportText {
    * Not indented, so that what is pasted is exactly the fix. Commands that share a sentence stand
    * under it.
    */
-  private static String block(String fix) {
+  private String block(String fix) {
     var block = new StringBuilder();
     String previous = "";
-    for (Advice line : fix.lines().map(Advice::of).toList()) {
+    for (Advice line : fix.lines().map(launch::advice).toList()) {
       boolean repeated = !line.commands().isEmpty() && line.text().equals(previous);
       block.append(repeated ? new Advice("", line.commands()).plain() : "\n" + line.plain());
       previous = line.text();

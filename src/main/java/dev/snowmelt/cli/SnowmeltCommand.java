@@ -2,7 +2,6 @@ package dev.snowmelt.cli;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
-import com.fasterxml.jackson.databind.JsonNode;
 import com.google.auth.oauth2.GoogleCredentials;
 import dev.snowmelt.cli.CallOptions.Waiting;
 import dev.snowmelt.cli.deploy.DeploymentCommand;
@@ -19,7 +18,6 @@ import java.nio.file.Path;
 import java.time.Instant;
 import java.util.List;
 import java.util.Map;
-import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine;
 import picocli.CommandLine.Command;
@@ -52,6 +50,7 @@ public final class SnowmeltCommand {
   private static final String FULL = "Copy the tables in full, whatever has changed.";
 
   private final Host host;
+  private final ReportText text;
 
   /** From the jar's manifest. */
   static final class Version implements IVersionProvider {
@@ -63,6 +62,7 @@ public final class SnowmeltCommand {
 
   private SnowmeltCommand(Host host) {
     this.host = host;
+    text = new ReportText(host.launch());
   }
 
   // Java 22 to 24 always have a console. A question is then ended by the end of the input.
@@ -71,11 +71,17 @@ public final class SnowmeltCommand {
     // Before any library logs: the JDK's own log manager would print their INFO lines.
     System.setProperty("java.util.logging.manager", "org.jboss.logmanager.LogManager");
     System.setProperty("slf4j.internal.verbosity", "ERROR");
+    String launcher = System.getenv("SNOWMELT_COMMAND");
+    List<String> program =
+        launcher != null
+            ? List.of(launcher)
+            : List.of("java", "-jar", System.getProperty("java.class.path"));
     var host =
         new Host(
             System.getenv(),
             GoogleCredentials::getApplicationDefault,
             Platform.REAL,
+            Launch.of(program, arguments),
             Path.of(""),
             System.console() != null,
             new BufferedReader(new InputStreamReader(System.in, UTF_8)),
@@ -115,9 +121,7 @@ public final class SnowmeltCommand {
       @Mixin Output output)
       throws InterruptedException {
     return output.print(
-        host,
-        ReportText::report,
-        () -> call.await(host, Map.of("action", "run", "full", full), waiting));
+        host, text::report, () -> call.await(host, Map.of("action", "run", "full", full), waiting));
   }
 
   @Command(
@@ -129,14 +133,14 @@ public final class SnowmeltCommand {
       @Mixin Output output)
       throws InterruptedException {
     return output.print(
-        host, ReportText::plan, () -> call.ask(host, Map.of("action", "plan", "full", full)));
+        host, text::plan, () -> call.ask(host, Map.of("action", "plan", "full", full)));
   }
 
   @Command(
       description = "Try the set-up, and list what is missing, each with its fix.",
       footer = {EXAMPLES, "  snowmelt check sales"})
   int check(@Mixin CallOptions call, @Mixin Output output) throws InterruptedException {
-    return output.print(host, ReportText::report, () -> call.ask(host, Map.of("action", "check")));
+    return output.print(host, text::report, () -> call.ask(host, Map.of("action", "check")));
   }
 
   @Command(
@@ -151,7 +155,7 @@ public final class SnowmeltCommand {
       throws InterruptedException {
     return output.print(
         host,
-        ReportText::report,
+        text::report,
         () -> call.await(host, Map.of("action", "verify", "repair", repair), waiting));
   }
 
@@ -162,7 +166,7 @@ public final class SnowmeltCommand {
   int forget(@Mixin CallOptions call, @Mixin Waiting waiting, @Mixin Output output)
       throws InterruptedException {
     return output.print(
-        host, ReportText::report, () -> call.await(host, Map.of("action", "forget"), waiting));
+        host, text::report, () -> call.await(host, Map.of("action", "forget"), waiting));
   }
 
   @Command(
@@ -175,7 +179,7 @@ public final class SnowmeltCommand {
       throws InterruptedException {
     return output.print(
         host,
-        ReportText::report,
+        text::report,
         () -> {
           String call = Json.write(Map.of("transfer", id(transfer), "action", "resume"));
           try (Endpoint endpoint = target.open(host)) {
@@ -193,8 +197,10 @@ public final class SnowmeltCommand {
       @Mixin Target target,
       @Mixin Output output)
       throws InterruptedException {
-    return printStatus(
-        transfer, target, output, transfer == null ? CostText::transfers : CostText::transfer);
+    return output.print(
+        host,
+        transfer == null ? CostText::transfers : CostText::transfer,
+        () -> statusOf(transfer, target));
   }
 
   @Command(
@@ -203,23 +209,22 @@ public final class SnowmeltCommand {
   int status(
       @Parameters(arity = "0..1", paramLabel = "TRANSFER", description = "Default: all transfers.")
           @Nullable String transfer,
+      @Option(
+              names = "--exit-status",
+              description = "Exit with 1 if the health is FAILED, OVERDUE, MISSING or UNKNOWN.")
+          boolean exitStatus,
       @Mixin Target target,
       @Mixin Output output)
       throws InterruptedException {
-    return printStatus(
-        transfer, target, output, transfer == null ? ReportText::transfers : ReportText::report);
-  }
-
-  private int printStatus(
-      @Nullable String transfer,
-      Target target,
-      Output output,
-      Function<JsonNode, List<String>> layout)
-      throws InterruptedException {
     return output.print(
         host,
-        layout,
-        () -> target.ask(host, at -> at.status(transfer == null ? null : id(transfer))));
+        transfer == null ? text::transfers : text::report,
+        () -> statusOf(transfer, target),
+        exitStatus ? Answer::exitCodeByHealth : Answer::exitCode);
+  }
+
+  private Answer statusOf(@Nullable String transfer, Target target) throws InterruptedException {
+    return target.ask(host, at -> at.status(transfer == null ? null : id(transfer)));
   }
 
   @Command(
@@ -253,7 +258,7 @@ public final class SnowmeltCommand {
       throws InterruptedException {
     return output.print(
         host,
-        ReportText::transfers,
+        text::transfers,
         () -> {
           TransferFolder read = TransferFolder.read(path);
           if (read.transfers().isEmpty()) {

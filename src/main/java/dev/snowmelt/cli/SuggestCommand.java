@@ -37,7 +37,7 @@ final class SuggestCommand implements Callable<Integer> {
   public Integer call() throws InterruptedException {
     return output.print(
         host,
-        ReportText::report,
+        new ReportText(host.launch())::report,
         () -> {
           Answer answer = call.ask(host, Map.of("action", "suggest"));
           if (answer.json().has("schemaFile")) {
@@ -60,7 +60,7 @@ final class SuggestCommand implements Callable<Integer> {
     try {
       Path file =
           new LocalSchemaFile(call.target.folder(host), call.transfer).replace(basedOn, proposed);
-      return "Wrote " + file + ". To apply it, run: deploy/deploy";
+      return "Wrote " + file + ". To apply it, run: " + host.deployScript();
     } catch (IOException e) {
       throw new InvalidInputException("The proposals could not be written: " + e);
     }

@@ -2,6 +2,8 @@ package dev.snowmelt.cli;
 
 import dev.snowmelt.app.Settings;
 import dev.snowmelt.app.Wiring;
+import dev.snowmelt.cli.deploy.DeploymentFile;
+import dev.snowmelt.cli.deploy.TransferFolder;
 import dev.snowmelt.error.InvalidInputException;
 import java.net.URI;
 import java.nio.file.Path;
@@ -83,6 +85,9 @@ final class Target {
               () ->
                   new InvalidInputException(
                       "Run deploy/deploy here first. Or give --url to call a deployed function, or --transfers FOLDER to work in this process."));
+    }
+    if (!environment.getOrDefault("SNOWMELT_TRANSFERS", "").startsWith("gs://")) {
+      TransferFolder.requireExisting(folder(host));
     }
     // As the deployment does, so that it goes on from a trial's state.
     DeploymentFile deployed = DeploymentFile.in(folder(host));

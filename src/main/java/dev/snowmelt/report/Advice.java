@@ -65,11 +65,16 @@ public record Advice(String text, List<String> commands) {
     if (call.repair()) {
       words.add("--repair");
     }
+    return line(words);
+  }
+
+  /** These words as a shell must be given them. */
+  public static String line(List<String> words) {
     return words.stream().map(Advice::quoted).collect(joining(" "));
   }
 
   private static String quoted(String word) {
-    if (word.matches("[\\w.-]+")) {
+    if (word.matches("[\\w./:-]+")) {
       return word;
     }
     // A control character cannot be shown or copied, so it is written as its bytes.

@@ -68,7 +68,7 @@ GRANT SELECT ON ALL VIEWS IN DATABASE MY_DB TO ROLE SNOWMELT;
 CREATE USER IF NOT EXISTS SNOWMELT
   TYPE = SERVICE DEFAULT_ROLE = SNOWMELT DEFAULT_WAREHOUSE = SNOWMELT;
 GRANT ROLE SNOWMELT TO USER SNOWMELT;
--- deploy/deploy completes the next line. A user has one identity, so a second deployment needs its own.
+-- deploy/deploy completes the next line. A user has one identity, so no two deployments may share one.
 -- ALTER USER SNOWMELT SET WORKLOAD_IDENTITY = (TYPE = GCP SUBJECT = 'UNIQUE_ID');
 -- Or, for a key pair:
 -- ALTER USER SNOWMELT SET RSA_PUBLIC_KEY = 'MIIBIjANBgkq...';

@@ -10,10 +10,15 @@ import dev.snowmelt.sandbox.Sandbox;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
 import org.junit.jupiter.params.provider.ValueSource;
 
 class InitCommandTest {
@@ -77,14 +82,93 @@ class InitCommandTest {
     }
   }
 
-  private Result init(String database) {
-    return terminal.run(
-        "init",
-        "erp",
-        "--account=a-b",
-        "--database",
-        database,
-        "--project=my-project",
-        "--region=europe-west1");
+  @Test
+  void eachDeploymentHasItsOwnNamesInSnowflake(@TempDir Path other) throws IOException {
+    init("db");
+    terminal.directory = other;
+    init("db", "--name=second");
+
+    assertThat(transfer(transfers).account().user()).isEqualTo("SNOWMELT_MY_PROJECT");
+    assertThat(transfer(other.resolve("transfers")).account().user())
+        .isEqualTo("SECOND_MY_PROJECT");
+    assertThat(Files.readString(other.resolve("transfers/erp.sql")))
+        .contains(
+            "ALTER USER SECOND_MY_PROJECT SET",
+            "SECOND_MY_PROJECT_GCS",
+            "gcs://my-project-second-staging/")
+        .doesNotContain("SNOWMELT");
+  }
+
+  @Test
+  void aFolderKeepsTheUserThatHasItsIdentity() throws IOException {
+    init("db");
+    Path file = transfers.resolve("erp.json");
+    Files.writeString(file, Files.readString(file).replace("SNOWMELT_MY_PROJECT", "SNOWMELT"));
+
+    terminal.run("init", "crm", "--account=a-b", "--database=CRM");
+    assertThat(transfer(transfers.resolve("crm.json")).account().user()).isEqualTo("SNOWMELT");
+  }
+
+  @ParameterizedTest
+  @CsvSource({
+    "--account, https://app.snowflake.com/myorg/myaccount, Snowsight's address",
+    "--account, app.snowflake.com, Snowsight's address",
+    "--database, ${SF_DB}, never filled in",
+    "--project, example.com:my-project, has a domain",
+    "--region, EU, give it as --location"
+  })
+  void aCommonMistakeIsNamed(String option, String value, String cause) {
+    var options =
+        new HashMap<>(
+            Map.of(
+                "--account",
+                "a-b",
+                "--database",
+                "DB",
+                "--project",
+                "my-project",
+                "--region",
+                "us-east4"));
+    options.put(option, value);
+    List<String> words = new ArrayList<>(List.of("init", "erp"));
+    options.forEach((key, given) -> words.add(key + "=" + given));
+
+    assertThat(terminal.run(words.toArray(String[]::new)).err()).contains(cause);
+    assertThat(transfers).doesNotExist();
+  }
+
+  @Test
+  void itSaysHowSnowflakeReadsALowerCaseName() {
+    assertThat(init("my_db").err()).contains("reads my_db as MY_DB", "--database '\"my_db\"'");
+  }
+
+  @Test
+  void theLocationIsRememberedInAFileThatWindowsMaySave() throws IOException {
+    init("DB", "--location=EU");
+    Path file = transfers.resolve("deployment.properties");
+    Files.writeString(
+        file, "\uFEFF" + Files.readString(file).replace("=", " = ").replace("\n", " \r\n"));
+
+    assertThat(terminal.run("init", "crm", "--account=A.B", "--database=CRM").err()).isEmpty();
+    assertThat(transfer(transfers.resolve("crm.json")).datasets().location()).isEqualTo("EU");
+    assertThat(transfers.resolve("crm.json")).content().contains("\"a-b\"");
+
+    Files.writeString(file, "project=my-project\nproject=another\n");
+    assertThat(terminal.run("init", "hr", "--account=a-b", "--database=HR").err())
+        .contains("deployment.properties", "repeated key, project");
+  }
+
+  private static Transfer transfer(Path path) {
+    return TransferFolder.read(path).transfers().get(0);
+  }
+
+  private Result init(String database, String... more) {
+    List<String> words =
+        new ArrayList<>(
+            List.of(
+                "init", "erp", "--account=a-b", "--project=my-project", "--region=europe-west1"));
+    words.addAll(List.of("--database", database));
+    words.addAll(List.of(more));
+    return terminal.run(words.toArray(String[]::new));
   }
 }

@@ -7,7 +7,10 @@ import dev.snowmelt.config.Call;
 import dev.snowmelt.report.Advice;
 import dev.snowmelt.table.TableId;
 import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
 import java.util.List;
+import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 import org.junit.jupiter.params.provider.ValueSource;
@@ -31,7 +34,11 @@ class PastedCommandTest {
         "a\n\tb\u0085c",
         " é "
       })
-  void aPastedCommandSendsTheRequestThatItStandsFor(String name) throws Exception {
+  void aPastedCommandSendsTheRequestThatItStandsFor(String name, @TempDir Path dir)
+      throws Exception {
+    Path program =
+        Files.writeString(dir.resolve("it's here"), "#!/bin/sh\nprintf '%s\\0' \"$@\"\n");
+    assertThat(program.toFile().setExecutable(true)).isTrue();
     TableId table = TableId.of(name);
     for (String request :
         List.of(
@@ -39,10 +46,11 @@ class PastedCommandTest {
             Call.forgetting("s", table),
             Call.repairOf("s", table),
             "{\"transfer\": \"s\", \"action\": \"resume\"}")) {
-      String command = Text.printable(Advice.of("Then send " + request).commands().get(0));
       try (var server = new ScriptedServer("200 {'transfer': 's'}")) {
-        Terminal.Result result = new Terminal().run(words(command + " --url " + server.url()));
-
+        Launch launch =
+            Launch.of(List.of(program.toString()), "check", "s", "--url=" + server.url());
+        String command = Text.printable(launch.advice("Then send " + request).commands().get(0));
+        Terminal.Result result = new Terminal().run(words(command));
         assertThat(result.status()).as(command + result).isZero();
         assertThat(Call.parse(server.received.get(0).body().getBytes(UTF_8)))
             .usingRecursiveComparison()
@@ -55,7 +63,7 @@ class PastedCommandTest {
   private static String[] words(String command) throws IOException {
     Process shell = new ProcessBuilder("bash").start();
     try (var script = shell.outputWriter(UTF_8)) {
-      script.write("snowmelt() { printf '%s\\0' \"$@\"; }\n" + command);
+      script.write(command);
     }
     return new String(shell.getInputStream().readAllBytes(), UTF_8).split("\0", 0);
   }

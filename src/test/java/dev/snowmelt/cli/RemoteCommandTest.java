@@ -174,7 +174,9 @@ class RemoteCommandTest {
             "200 {'transfer': 's', 'findings': [{'fix': '%s\\n%s'}]}"
                 .formatted(line.formatted("A"), line.formatted("B")))) {
       assertThat(terminal.run("check", "s", "--url", server.url()).out())
-          .contains("\nThen use:\n  snowmelt run s --tables A\n  snowmelt run s --tables B\n");
+          .contains(
+              "\nThen use:\n  snowmelt run s --tables A --url %1$s\n  snowmelt run s --tables B --url %1$s\n"
+                  .formatted(server.url()));
     }
   }
 
@@ -314,6 +316,18 @@ class RemoteCommandTest {
 
       assertThat(function.received.get(0).authorization())
           .isEqualTo("Bearer " + secure.identity().getIdToken().getTokenValue());
+    }
+  }
+
+  @ParameterizedTest
+  @CsvSource({"FAILED, 1", "OVERDUE, 1", "MISSING, 1", "UNKNOWN, 1", "RUNNING, 0", "CURRENT, 0"})
+  void statusFailsOnlyIfAskedToAndATransferIsUnhealthy(String health, int status) throws Exception {
+    try (var server =
+        new ScriptedServer(
+            "200 {'transfers': [{'health': 'CURRENT'}, {'health': '" + health + "'}]}")) {
+      assertThat(new Terminal().run("status", "--url", server.url()).status()).isZero();
+      assertThat(new Terminal().run("status", "--exit-status", "--url", server.url()).status())
+          .isEqualTo(status);
     }
   }
 }

@@ -46,15 +46,16 @@ final class Terminal implements Platform {
   Result run(String... arguments) {
     var out = new StringWriter();
     var err = new StringWriter();
-    int status = SnowmeltCommand.execute(host(out, err), arguments);
+    int status = SnowmeltCommand.execute(host(out, err, arguments), arguments);
     return new Result(status, out.toString(), err.toString());
   }
 
-  Host host(Writer out, Writer err) {
+  Host host(Writer out, Writer err, String... arguments) {
     return new Host(
         environment,
         credentials,
         this,
+        Launch.of(List.of("snowmelt"), arguments),
         directory,
         !typed.isEmpty(),
         new BufferedReader(new StringReader(typed)),

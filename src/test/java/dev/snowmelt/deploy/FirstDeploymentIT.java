@@ -7,11 +7,19 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
 
 /** The README's steps, from init to a run. */
 class FirstDeploymentIT extends DeployScript {
   private static final String BUCKET = "gs://my-project-snowmelt-staging";
   private static final String PASSED = "200 {'transfer': 'erp', 'state': 'SUCCEEDED'}";
+
+  private static final String BUCKET_REFUSED =
+      """
+      500 {'transfer': 'erp', 'state': 'FAILED', 'findings': [
+        {'level': 'OK', 'subject': 'STORAGE_GCP_SERVICE_ACCOUNT', 'message': 'sf@sfc.iam.gserviceaccount.com'},
+        {'level': 'ERROR', 'subject': 'trial', 'message': 'Snowflake cannot write to the bucket.'}]}""";
 
   @BeforeEach
   void init() throws Exception {
@@ -25,7 +33,9 @@ class FirstDeploymentIT extends DeployScript {
     answer("gcloud iam service-accounts describe " + ACCOUNT + " --format", "1234567890");
     functionAnswers(
         failed("ERROR", "sign-in", "Snowflake refused the sign-in."),
-        failed("OK", "STORAGE_GCP_SERVICE_ACCOUNT", "sf@sfc.iam.gserviceaccount.com"),
+        BUCKET_REFUSED,
+        BUCKET_REFUSED,
+        BUCKET_REFUSED,
         PASSED);
 
     assertThat(script("deploy").output())
@@ -33,7 +43,7 @@ class FirstDeploymentIT extends DeployScript {
         .endsWith(": deploy/deploy\n");
     assertThat(Files.readAllLines(dir.resolve("transfers/erp.sql")))
         .contains(
-            "ALTER USER SNOWMELT SET WORKLOAD_IDENTITY = (TYPE = GCP SUBJECT = '1234567890');");
+            "ALTER USER SNOWMELT_MY_PROJECT SET WORKLOAD_IDENTITY = (TYPE = GCP SUBJECT = '1234567890');");
 
     assertThat(script("deploy").output()).endsWith("deploy/snowmelt run erp\n");
     assertThat(
@@ -45,7 +55,56 @@ class FirstDeploymentIT extends DeployScript {
 
     assertThat(script("deploy").output()).doesNotContain("Checking erp");
     assertThat(script("snowmelt", "run", "erp").status()).isZero();
-    assertThat(function.received).hasSize(4);
+    assertThat(function.received).hasSize(6);
+    assertThat(calls("sleep 30")).hasSize(3);
+  }
+
+  @Test
+  void aFunctionThatCannotBeCalledFailsTheDeployment() throws Exception {
+    functionAnswers("403 Forbidden");
+
+    Result result = script("deploy");
+    assertThat(result.status()).isEqualTo(1);
+    assertThat(result.output())
+        .contains("may not call it", "Not finished")
+        .doesNotContain("Errors are expected");
+  }
+
+  @ParameterizedTest
+  @CsvSource({
+    "--location=EU, dataset_location",
+    "--region=EU, give it as --location",
+    "--transfers=.\\transfers, backslash"
+  })
+  void anOptionThatCannotWorkIsRefusedWithItsCause(String option, String cause) throws Exception {
+    assertThat(script("deploy", option).output()).contains(cause);
+    assertOnlyLooked();
+  }
+
+  @Test
+  void theScriptReadsWhatIsRememberedAsTheCommandLineDoes() throws Exception {
+    Files.writeString(
+        dir.resolve("transfers/deployment.properties"),
+        "\uFEFFproject = my-project \r\nregion: us-central1\r\n");
+
+    assertThat(script("deploy", "--dry-run").output()).contains("--region=us-central1");
+  }
+
+  @Test
+  void adviceStartsAsTheCommandDid() throws Exception {
+    functionAnswers("200 {'transfer': 'erp', 'notes': ['Send {\\'transfer\\': \\'erp\\'}']}");
+
+    assertThat(script("snowmelt", "plan", "erp", "--url", function.url()).output())
+        .contains("\n  deploy/snowmelt run erp --url " + function.url() + "\n");
+  }
+
+  @Test
+  void aScriptThatWouldTakeAnotherDeploymentsUserIsPointedOut() throws Exception {
+    answer("gcloud iam service-accounts describe " + ACCOUNT + " --format", "111");
+    assertThat(script("deploy").output()).doesNotContain("another deployment");
+
+    answer("gcloud iam service-accounts describe " + ACCOUNT + " --format", "222");
+    assertThat(script("deploy").output()).contains("erp.sql was written for another deployment");
   }
 
   @Test
@@ -66,7 +125,10 @@ class FirstDeploymentIT extends DeployScript {
   @Test
   void whatIsRememberedIsNeverRun() throws Exception {
     Path file = dir.resolve("transfers/deployment.properties");
-    Files.writeString(file, Files.readString(file) + "native=touch ran\nlocation=$(touch ran)\n");
+    Files.writeString(
+        file,
+        Files.readString(file).replaceAll("location=.*", "")
+            + "native=touch ran\nlocation=$(touch ran)\n");
 
     assertThat(script("deploy", "--dry-run").output()).contains("functions deploy");
     assertThat(dir.resolve("ran")).doesNotExist();

@@ -44,6 +44,7 @@ public final class DeploymentCommand {
       @Option(names = "--project", required = true) String project,
       @Option(names = "--name", required = true) String name,
       @Option(names = "--location", required = true) String location,
+      @Option(names = "--location-given", arity = "1") boolean locationGiven,
       @Option(names = "--allow-inline-secrets", arity = "1") boolean allowInlineSecrets,
       @Option(names = "--transfers", required = true) Path transfers,
       @Option(names = "--output", required = true) Path output)
@@ -68,11 +69,22 @@ public final class DeploymentCommand {
           path
               + " cannot be mounted. Write /secrets/NAME/value, where NAME is a secret in Secret Manager.");
     }
+    if (locationGiven && plan.overrulesLocation()) {
+      problems.add(
+          "--location %s would have no effect, since each transfer has another dataset_location. Change that in its file, or leave the option out."
+              .formatted(location));
+    }
     Files.write(output.resolve("problems"), problems);
     try (Stream<Path> originals = Files.list(transfers)) {
       List<String> ignored = TransferFolder.ignored(originals.map(Path::toString));
       Files.write(output.resolve("notes"), Iterables.concat(folder.notes(), ignored));
     }
+  }
+
+  /** Prints what a folder remembers, as lines of key=value with no spaces around either. */
+  @Command
+  void remembered(@Parameters Path folder) {
+    DeploymentFile.in(folder).values().forEach((key, value) -> out.println(key + "=" + value));
   }
 
   /** Prints the text at a JSON pointer in standard input; an empty line if there is none. */

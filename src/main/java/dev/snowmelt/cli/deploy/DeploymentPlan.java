@@ -58,6 +58,14 @@ record DeploymentPlan(String project, String name, String location, List<Transfe
     return result;
   }
 
+  /** Whether every transfer names a location of its own that is not the deployment's. */
+  boolean overrulesLocation() {
+    return !transfers.isEmpty()
+        && transfers.stream()
+            .map(transfer -> requireNonNullElse(transfer.datasets().location(), location))
+            .noneMatch(location::equalsIgnoreCase);
+  }
+
   /** The paths of secrets that Secret Manager cannot provide. */
   List<String> unmountable() {
     return secretPaths().filter(MOUNT.asMatchPredicate().negate()).toList();

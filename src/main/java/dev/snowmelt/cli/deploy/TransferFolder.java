@@ -35,9 +35,7 @@ public record TransferFolder(List<Transfer> transfers, List<String> notes) {
    * of all.
    */
   public static TransferFolder read(Path path) {
-    if (!Files.exists(path)) {
-      throw new InvalidInputException("There is no file or folder " + path + ".");
-    }
+    requireExisting(path);
     boolean whole = Files.isDirectory(path);
     Set<String> notes = new TreeSet<>();
     var store =
@@ -63,6 +61,13 @@ public record TransferFolder(List<Transfer> transfers, List<String> notes) {
       throw new InvalidInputException(problems);
     }
     return new TransferFolder(transfers, List.copyOf(notes));
+  }
+
+  public static void requireExisting(Path path) {
+    if (!Files.exists(path)) {
+      String hint = path.toString().contains("\\") ? " Write / in place of each backslash." : "";
+      throw new InvalidInputException("There is no file or folder " + path + "." + hint);
+    }
   }
 
   /** A note on each of these files that may have been meant as a transfer. */
