@@ -38,6 +38,8 @@ public final class BigQueryServer implements AutoCloseable {
           Map.entry("PUT datasets/*/tables/*", "tables.update"),
           Map.entry("DELETE datasets/*/tables/*", "tables.delete"),
           Map.entry("POST datasets/*/tables/*:testIamPermissions", "tables.testIamPermissions"),
+          Map.entry("POST datasets/*/tables/*:getIamPolicy", "tables.getIamPolicy"),
+          Map.entry("POST datasets/*/tables/*:setIamPolicy", "tables.setIamPolicy"),
           Map.entry("GET datasets/*/tables/*/data", "tabledata.list"),
           Map.entry("GET datasets/*/tables/*/rowAccessPolicies", "rowAccessPolicies.list"),
           Map.entry("POST datasets/*/tables/*/rowAccessPolicies", "rowAccessPolicies.insert"),
@@ -58,8 +60,8 @@ public final class BigQueryServer implements AutoCloseable {
   private final HttpService http;
 
   public BigQueryServer(Environment environment) {
-    catalog = new Catalog(environment, faults);
     engine = new Engine(environment.dir().resolve("bigquery-tables"));
+    catalog = new Catalog(environment, engine, faults);
     jobs = new Jobs(environment, catalog, engine, faults);
     datasetsApi = new DatasetsApi(catalog, faults);
     tablesApi = new TablesApi(catalog, engine);
@@ -172,6 +174,8 @@ public final class BigQueryServer implements AutoCloseable {
           case "tables.patch" -> tablesApi.patch(table, request);
           case "tables.update" -> tablesApi.update(table, request);
           case "tables.testIamPermissions" -> permissions(table, request);
+          case "tables.getIamPolicy" -> new GrantsApi(catalog).get(table);
+          case "tables.setIamPolicy" -> new GrantsApi(catalog).set(table, request);
           case "tabledata.list" -> tablesApi.data(table, request);
           case "rowAccessPolicies.list" -> tablesApi.policies(table, request);
           case "rowAccessPolicies.insert" -> tablesApi.insertPolicy(table, request);

@@ -19,12 +19,14 @@ final class Catalog {
   static final String RESULTS = "_results";
 
   private final Environment environment;
+  private final Engine engine;
   private final BigQueryFaults faults;
   private final NavigableMap<String, Dataset> datasets = new ConcurrentSkipListMap<>();
   private long lastCreation;
 
-  Catalog(Environment environment, BigQueryFaults faults) {
+  Catalog(Environment environment, Engine engine, BigQueryFaults faults) {
     this.environment = environment;
+    this.engine = engine;
     this.faults = faults;
     ObjectNode results =
         Json.object().put("defaultTableExpirationMs", Duration.ofDays(1).toMillis());
@@ -59,21 +61,29 @@ final class Catalog {
   }
 
   Stream<Table> tables(Dataset dataset) {
-    return dataset.tables().values().stream().filter(this::isAlive);
+    return dataset.tables().values().stream().filter(table -> Expiration.isAlive(table, now()));
   }
 
   Optional<Table> find(TableId id) {
     Dataset dataset = dataset(id.project(), id.dataset());
-    return Optional.ofNullable(dataset.tables().get(dataset.key(id.table()))).filter(this::isAlive);
+    String key = dataset.key(id.table());
+    Table stored = dataset.tables().get(key);
+    Optional<Table> found = unexpired(Optional.ofNullable(stored));
+    // Saves the next reader from removing the same rows.
+    found
+        .filter(table -> table.rows().count() < stored.rows().count())
+        .ifPresent(table -> dataset.tables().replace(key, stored, table));
+    return found;
   }
 
   Table get(TableId id) {
     return find(id).orElseThrow(() -> Failure.notFound("Table " + id));
   }
 
-  private boolean isAlive(Table table) {
-    JsonNode expiry = table.metadata().get("expirationTime");
-    return expiry == null || expiry.asLong() > now();
+  private Optional<Table> unexpired(Optional<Table> stored) {
+    return stored
+        .filter(table -> Expiration.isAlive(table, now()))
+        .map(table -> Expiration.withoutExpiredRows(table, now(), engine));
   }
 
   /**
@@ -103,7 +113,7 @@ final class Catalog {
 
     Optional<Table> find(TableId id) {
       Optional<Table> changed = pending.get(keyed(id));
-      return changed != null ? changed : Catalog.this.find(id);
+      return changed != null ? unexpired(changed) : Catalog.this.find(id);
     }
 
     Table get(TableId id) {
@@ -123,11 +133,7 @@ final class Catalog {
       ObjectNode metadata =
           given.deepCopy().put("type", type).put("creationTime", String.valueOf(lastCreation));
       Resources.take(metadata, dataset, "location");
-      if (!metadata.has("expirationTime") && dataset.has("defaultTableExpirationMs")) {
-        metadata.put(
-            "expirationTime",
-            String.valueOf(lastCreation + dataset.get("defaultTableExpirationMs").asLong()));
-      }
+      Expiration.inherit(metadata, dataset);
       if (!metadata.has("encryptionConfiguration")
           && dataset.has("defaultEncryptionConfiguration")) {
         metadata.set("encryptionConfiguration", dataset.get("defaultEncryptionConfiguration"));
@@ -150,9 +156,28 @@ final class Catalog {
     /** Stores the effect of DML, which counts towards that limit but is never refused by it. */
     Table putRows(Table table) {
       faults.countUpdate(table.id(), now());
-      Table stamped = table.stamped(now());
-      pending.put(keyed(table.id()), Optional.of(stamped));
-      return stamped;
+      return putUnstamped(table.stamped(now()));
+    }
+
+    /** Stores a change that leaves the table's etag and lastModifiedTime as they are. */
+    Table putUnstamped(Table table) {
+      pending.put(keyed(table.id()), Optional.of(table));
+      return table;
+    }
+
+    /**
+     * The docs say that a rename creates the table again with its old creation time, so that the
+     * dataset's default expiration may delete it at once. They are silent on the default for
+     * partitions, so it takes that too.
+     */
+    void rename(Table table, String name) {
+      TableId id = new TableId(table.id().project(), table.id().dataset(), name);
+      requireAbsent(id);
+      ObjectNode metadata = table.metadata().deepCopy();
+      Expiration.inherit(metadata, reach(id).resource());
+      faults.checkUpdateRate(table.id(), now());
+      put(table.redefined(id, metadata));
+      drop(table.id());
     }
 
     Table drop(TableId id) {

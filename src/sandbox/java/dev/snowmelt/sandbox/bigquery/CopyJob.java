@@ -79,10 +79,12 @@ final class CopyJob {
   }
 
   static ObjectNode copied(Table source) {
-    return Resources.take(Json.object(), source.metadata(), COPIED);
+    return Resources.take(Json.object(), source.metadata(), COPIED).deepCopy();
   }
 
+  /** Its partitions expire by its dataset's default, and not as the source's do. */
   static Table snapshot(Catalog.Changes changes, Table source, TableId id, ObjectNode metadata) {
+    Expiration.takeOfPartitions(metadata, Json.object());
     metadata
         .putObject("snapshotDefinition")
         .put("snapshotTime", Instant.ofEpochMilli(changes.now()).toString())
@@ -119,6 +121,7 @@ final class CopyJob {
     }
     Destination.requireSameLayout(copy, old);
     if (destination.disposition().equals("WRITE_TRUNCATE")) {
+      copy = copy.edited(m -> Expiration.takeOfPartitions(m, old.metadata()));
       return configuration.has("destinationExpirationTime")
           ? copy
           : copy.edited(m -> Resources.take(m, old.metadata(), "expirationTime"));

@@ -21,7 +21,8 @@ final class DatasetsApi {
   private static final String FIELDS =
       String.join(" ", FIXED)
           + " etag lastModifiedTime selfLink friendlyName description labels access isCaseInsensitive"
-          + " defaultTableExpirationMs defaultEncryptionConfiguration maxTimeTravelHours storageBillingModel";
+          + " defaultTableExpirationMs defaultPartitionExpirationMs defaultEncryptionConfiguration"
+          + " maxTimeTravelHours storageBillingModel";
   private static final Pattern LOCATION = Pattern.compile("US|EU|[a-z]+-[a-z]+\\d+");
   private static final String DEFAULT_ACCESS =
       """
@@ -151,6 +152,9 @@ final class DatasetsApi {
     if (resource.path("defaultTableExpirationMs").asLong(Long.MAX_VALUE)
         < Duration.ofHours(1).toMillis()) {
       throw invalid("The default table expiration must be at least 3600000 milliseconds.");
+    }
+    if (resource.path("defaultPartitionExpirationMs").asLong(1) <= 0) {
+      throw invalid("The default partition expiration must be positive.");
     }
     if (resource
         .path("access")

@@ -22,7 +22,10 @@ final class DefinitionParser {
   Statement.Definition definition() {
     if (in.accept("ALTER", "TABLE")) {
       boolean ifExists = ifExists();
-      return new Statement.Alter(in.path(), ifExists, in.list(this::alteration));
+      List<String> table = in.path();
+      return in.accept("RENAME", "TO")
+          ? new Statement.RenameTable(table, ifExists, in.name())
+          : new Statement.Alter(table, ifExists, in.list(this::alteration));
     } else if (in.accept("DROP")) {
       return drop();
     }

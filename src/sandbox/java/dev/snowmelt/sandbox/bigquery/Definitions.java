@@ -11,7 +11,7 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.function.Supplier;
 
-/** CREATE and DROP, of tables, views and row access policies. */
+/** CREATE, ALTER and DROP, of tables, views and row access policies. */
 final class Definitions {
   private final Analysis analysis;
   private final Catalog.Changes changes;
@@ -48,6 +48,8 @@ final class Definitions {
       return Plan.of(
           "ALTER_TABLE",
           () -> changes.put(new Alterations(options, engine).apply(table, alter.alterations())));
+    } else if (definition instanceof Statement.RenameTable rename) {
+      return rename(rename);
     } else if (definition instanceof Statement.CreatePolicy create) {
       return createPolicy(create);
     }
@@ -116,6 +118,19 @@ final class Definitions {
       Destination.requireSameLayout(table, old.get());
     }
     changes.put(filled.get());
+  }
+
+  private Plan rename(Statement.RenameTable rename) {
+    if (rename.ifExists() && changes.find(analysis.names().resolve(rename.table())).isEmpty()) {
+      return Plan.of("ALTER_TABLE", () -> {});
+    }
+    Table table = analysis.table(rename.table());
+    if (table.type().equals("VIEW")) {
+      requireType(table, "TABLE");
+    } else if (!table.primaryKey().isEmpty()) {
+      throw invalidQuery("Cannot rename " + table.id() + ", because it has a primary key.");
+    }
+    return Plan.of("ALTER_TABLE", () -> changes.rename(table, rename.to()));
   }
 
   private Plan drop(Statement.Drop drop) {

@@ -49,7 +49,7 @@ final class Failure extends RuntimeException {
         switch (reason) {
           case "accessDenied", "quotaExceeded", "rateLimitExceeded", "responseTooLarge" -> 403;
           case "notFound" -> 404;
-          case "duplicate" -> 409;
+          case "aborted", "duplicate" -> 409;
           case "conditionNotMet" -> 412;
           case "internalError", "sandboxError" -> 500;
           case "backendError" -> 503;

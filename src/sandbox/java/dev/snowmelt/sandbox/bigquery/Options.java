@@ -7,6 +7,7 @@ import com.fasterxml.jackson.databind.node.ObjectNode;
 import dev.snowmelt.sandbox.core.Json;
 import dev.snowmelt.sandbox.sql.Expr;
 import dev.snowmelt.sandbox.sql.TypeName;
+import java.time.Duration;
 import java.time.LocalDateTime;
 import java.util.Collections;
 import java.util.Iterator;
@@ -87,6 +88,7 @@ final class Options {
                     "expirationTime",
                     evaluate(expr, Type.of(Kind.TIMESTAMP))
                         .map(at -> String.valueOf(Times.micros((LocalDateTime) at) / 1000)));
+            case "partition_expiration_days" -> expirePartitions(expr, metadata);
             case "kms_key_name" ->
                 set(
                     metadata,
@@ -96,6 +98,19 @@ final class Options {
             default -> throw unsupported("the option " + name);
           }
         });
+  }
+
+  private void expirePartitions(Expr days, ObjectNode metadata) {
+    if (!(metadata.get("timePartitioning") instanceof ObjectNode time)) {
+      throw invalidQuery("partition_expiration_days needs a table that is partitioned by time");
+    }
+    set(
+        time,
+        "expirationMs",
+        evaluate(days, Type.of(Kind.FLOAT64))
+            .map(
+                count ->
+                    String.valueOf(Math.round((Double) count * Duration.ofDays(1).toMillis()))));
   }
 
   private static Type labelsType() {

@@ -100,6 +100,8 @@ sealed interface Statement {
   record Alter(List<String> table, boolean ifExists, List<Alteration> alterations)
       implements Definition {}
 
+  record RenameTable(List<String> table, boolean ifExists, String to) implements Definition {}
+
   record CreatePolicy(String name, List<String> table, OnExisting onExisting, String filter)
       implements Definition {}
 

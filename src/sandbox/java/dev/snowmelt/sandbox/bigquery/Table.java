@@ -21,6 +21,7 @@ import java.util.regex.Pattern;
  *
  * @param metadata never changed once it is here
  * @param policies row access policies: the filter of each, by name
+ * @param grants the bindings of its own IAM policy
  */
 record Table(
     TableId id,
@@ -28,7 +29,8 @@ record Table(
     List<Column> columns,
     Optional<Partitioning> partitioning,
     Rows rows,
-    Map<String, String> policies) {
+    Map<String, String> policies,
+    List<JsonNode> grants) {
   private static final int MAX_DESCRIPTION = 16_384;
   private static final Pattern NAME = Pattern.compile("[\\p{L}\\p{M}\\p{N}\\p{Pc}\\p{Pd}\\p{Zs}]+");
   private static final Set<Kind> KEYS =
@@ -57,7 +59,7 @@ record Table(
     List<Column> columns = Column.parse(metadata.at("/schema/fields"));
     metadata.set("schema", Column.schema(columns));
     Optional<Partitioning> partitioning = Partitioning.of(metadata, columns);
-    Table table = new Table(id, metadata, columns, partitioning, Rows.NONE, Map.of());
+    Table table = new Table(id, metadata, columns, partitioning, Rows.NONE, Map.of(), List.of());
     table.checkKey("clustering", table.clustering(), 4, Kind.GEOGRAPHY);
     table.checkKey("a primary key", table.primaryKey(), 16, Kind.BYTES);
     if (partitioning.isEmpty() && table.requiresPartitionFilter()) {
@@ -89,7 +91,16 @@ record Table(
   Table edited(Consumer<ObjectNode> edit) {
     ObjectNode copy = metadata.deepCopy();
     edit.accept(copy);
-    return of(id, copy).with(rows).withPolicies(policies);
+    return redefined(id, copy);
+  }
+
+  /** The same rows, row access policies and grants, under this name and metadata. */
+  Table redefined(TableId newId, ObjectNode newMetadata) {
+    return of(newId, newMetadata).with(rows).withPolicies(policies).withGrants(grants);
+  }
+
+  Table withGrants(List<JsonNode> newGrants) {
+    return new Table(id, metadata, columns, partitioning, rows, policies, newGrants);
   }
 
   Table withColumns(List<Column> newColumns) {
@@ -97,11 +108,11 @@ record Table(
   }
 
   Table with(Rows newRows) {
-    return new Table(id, metadata, columns, partitioning, newRows, policies);
+    return new Table(id, metadata, columns, partitioning, newRows, policies, grants);
   }
 
   Table withPolicies(Map<String, String> newPolicies) {
-    return new Table(id, metadata, columns, partitioning, rows, Map.copyOf(newPolicies));
+    return new Table(id, metadata, columns, partitioning, rows, Map.copyOf(newPolicies), grants);
   }
 
   Table withPolicy(String name, String filter) {
@@ -114,7 +125,7 @@ record Table(
   Table stamped(long now) {
     long millis = Math.max(now, metadata.path("lastModifiedTime").asLong() + 1);
     ObjectNode copy = Resources.stamp(Json.object().setAll(metadata), millis);
-    return new Table(id, copy, columns, partitioning, rows, policies);
+    return new Table(id, copy, columns, partitioning, rows, policies, grants);
   }
 
   String type() {

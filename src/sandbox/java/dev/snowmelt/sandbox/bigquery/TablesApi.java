@@ -84,7 +84,7 @@ final class TablesApi {
                   Resources.accept(wanted.apply(old), FIELDS), old.metadata(), OUTPUT_ONLY);
           metadata.set(
               "schema", Column.schema(evolved(old, Column.parse(metadata.at("/schema/fields")))));
-          Table table = Table.of(old.id(), metadata).with(old.rows()).withPolicies(old.policies());
+          Table table = old.redefined(old.id(), metadata);
           if (!table.partitionSpecification().equals(old.partitionSpecification())) {
             throw invalid("Cannot change the partitioning of table " + id);
           }
