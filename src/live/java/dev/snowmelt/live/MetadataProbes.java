@@ -11,6 +11,7 @@ import com.google.api.gax.rpc.StatusCode;
 import com.google.api.services.bigquery.model.Clustering;
 import com.google.api.services.bigquery.model.JobConfiguration;
 import com.google.api.services.bigquery.model.JobConfigurationTableCopy;
+import com.google.api.services.bigquery.model.RangePartitioning;
 import com.google.api.services.bigquery.model.Table;
 import com.google.api.services.bigquery.model.TableConstraints;
 import com.google.api.services.bigquery.model.TableFieldSchema;
@@ -21,8 +22,10 @@ import com.google.cloud.firestore.Precondition;
 import com.google.common.base.Strings;
 import com.google.common.base.Throwables;
 import com.google.common.collect.FluentIterable;
+import com.google.common.util.concurrent.Uninterruptibles;
 import dev.snowmelt.sandbox.client.Rows;
 import java.io.IOException;
+import java.math.BigInteger;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.List;
@@ -42,6 +45,8 @@ record MetadataProbes(Scratch scratch) {
         new Probe("patch-after-copy", this::patchAfterCopy),
         new Probe("creation-time", this::creationTime),
         new Probe("modified-time", this::modifiedTime),
+        new Probe("modified-time-stays", this::modifiedTimeStays),
+        new Probe("two-renames", this::twoRenames),
         new Probe("spaces-in-names", this::spacesInNames),
         new Probe("stale-precondition", this::stalePrecondition));
   }
@@ -181,6 +186,61 @@ record MetadataProbes(Scratch scratch) {
       checkState(now <= ended, "It is %s ms after the end of %s", now - ended, change);
       last = now;
     }
+  }
+
+  /** New clustering is the likeliest patch to be followed by work in the background. */
+  private void modifiedTimeStays() throws IOException {
+    BigQuerySql sql = create("patched", new Table());
+    sql.run("INSERT INTO patched (id) SELECT id FROM UNNEST(GENERATE_ARRAY(1, 1000)) AS id");
+    Table changes =
+        new Table()
+            .setLabels(Map.of("team", "a"))
+            .setClustering(new Clustering().setFields(List.of("id")));
+    BigInteger reported =
+        sql.client()
+            .tables()
+            .patch(sql.project(), sql.dataset(), "patched", changes)
+            .execute()
+            .getLastModifiedTime();
+    expect("the time, read at once", sql.table("patched").getLastModifiedTime(), reported);
+    sql.query("SELECT MAX(id) FROM patched");
+    if (!scratch.accounts.standIns()) {
+      Uninterruptibles.sleepUninterruptibly(Duration.ofMinutes(2));
+    }
+    expect("the time, read later", sql.table("patched").getLastModifiedTime(), reported);
+  }
+
+  /** A table with a primary key cannot be renamed, so the key is removed first and set after. */
+  private void twoRenames() throws IOException {
+    Table settings =
+        new Table()
+            .setLabels(Map.of("team", "a"))
+            .setDescription("kept")
+            .setSchema(schema(column("id").setDescription("kept")))
+            .setClustering(new Clustering().setFields(List.of("id")))
+            .setRangePartitioning(
+                new RangePartitioning()
+                    .setField("id")
+                    .setRange(
+                        new RangePartitioning.Range().setStart(0L).setEnd(100L).setInterval(10L)));
+    BigQuerySql sql = create("swapped", new Table().setTableConstraints(key()));
+    create("swapped_new", settings);
+    sql.run("INSERT INTO swapped (id) VALUES (1)", "INSERT INTO swapped_new (id) VALUES (2)");
+    sql.patch("swapped", new Table().setTableConstraints(Data.nullOf(TableConstraints.class)));
+    Table before = sql.table("swapped_new");
+
+    sql.run(
+        "ALTER TABLE swapped RENAME TO swapped_old", "ALTER TABLE swapped_new RENAME TO swapped");
+
+    Table after = sql.table("swapped");
+    expect("the creation time", after.getCreationTime(), before.getCreationTime());
+    settings.keySet().forEach(name -> expect(name, after.get(name), before.get(name)));
+    expect("the rows", sql.query("SELECT id FROM swapped").single(), "2");
+    expect("the old rows", sql.query("SELECT id FROM swapped_old").single(), "1");
+    expect(
+        "the key, once set",
+        sql.patch("swapped", new Table().setTableConstraints(key())).getTableConstraints(),
+        key());
   }
 
   private void spacesInNames() throws IOException {

@@ -21,6 +21,7 @@ import java.util.stream.IntStream;
 record ScriptProbes(Scratch scratch) {
   private static final String TRANSACTION = "BEGIN TRANSACTION";
   private static final String COMMIT = "COMMIT TRANSACTION";
+  private static final String NO_CLUSTERING = "the sandbox does not model clustering";
 
   List<Probe> all() {
     return List.of(
@@ -55,8 +56,9 @@ record ScriptProbes(Scratch scratch) {
                     "DATETIME_DIFF(x, DATETIME '1970-01-01 00:00:00', DAY)",
                     "INT64")),
         new Probe("prune-ranges", this::pruneRanges),
-        new Probe(
-            "prune-clustered", this::pruneClustered, "the sandbox does not model clustering"));
+        new Probe("prune-clustered", this::pruneClustered, NO_CLUSTERING),
+        new Probe("prune-by-bounds", this::pruneByBounds, NO_CLUSTERING),
+        new Probe("many-ranges", this::manyRanges));
   }
 
   private void lazyError() throws IOException {
@@ -236,20 +238,65 @@ record ScriptProbes(Scratch scratch) {
     }
   }
 
-  /** The same filter, on 400 MB with no partitions: a small table is stored as one block. */
+  /** The same filter, on a table with no partitions. */
   private void pruneClustered() throws IOException {
+    expectPruning(
+        "SELECT MAX(x), MAX(v) FROM " + clustered("by_ranges"),
+        TRANSACTION,
+        "DELETE FROM by_ranges AS t WHERE (t.x >= 3000 AND t.x < 6000) OR t.x >= 2997000",
+        COMMIT);
+  }
+
+  /** The bounds are variables, since the function must not see a batch's values. */
+  private void pruneByBounds() throws IOException {
+    expectPruning(
+        "SELECT MAX(x), MAX(v) FROM " + clustered("by_bounds"),
+        "DECLARE low, high INT64",
+        "CREATE TEMP TABLE batch AS SELECT x FROM UNNEST(GENERATE_ARRAY(2997000, 2997100)) AS x",
+        "SET (low, high) = (SELECT AS STRUCT MIN(x), MAX(x) FROM batch)",
+        TRANSACTION,
+        "MERGE by_bounds AS t USING batch AS s"
+            + " ON t.x = s.x AND (t.x BETWEEN low AND high OR t.x IS NULL)"
+            + " WHEN MATCHED THEN UPDATE SET v = 'new'"
+            + " WHEN NOT MATCHED THEN INSERT (x) VALUES (s.x)",
+        COMMIT);
+  }
+
+  /** Creates a table of 400 MB, since a small one is stored as one block. */
+  private String clustered(String table) throws IOException {
     scratch
         .bigQuery()
         .run(
             """
-            CREATE TABLE clustered CLUSTER BY x AS
+            CREATE TABLE %s CLUSTER BY x AS
             SELECT a * 2000 + b AS x, TO_HEX(SHA512(CAST(a * 2000 + b AS STRING))) AS v
-            FROM UNNEST(GENERATE_ARRAY(0, 1499)) AS a, UNNEST(GENERATE_ARRAY(0, 1999)) AS b""");
-    expectPruning(
-        "SELECT MAX(x), MAX(v) FROM clustered",
+            FROM UNNEST(GENERATE_ARRAY(0, 1499)) AS a, UNNEST(GENERATE_ARRAY(0, 1999)) AS b"""
+                .formatted(table));
+    return table;
+  }
+
+  /** As many ranges as a copy replaces at most. No two touch, so none can be joined. */
+  private void manyRanges() throws IOException {
+    String ranges =
+        IntStream.range(0, 2000)
+            .mapToObj(i -> "(x >= %s AND x < %s)".formatted(i * 10, i * 10 + 5))
+            .collect(joining(" OR ", "(", " OR x IS NULL)"));
+    String numbers =
+        "(SELECT ROW_NUMBER() OVER (ORDER BY SEQ4()) AS x FROM TABLE(GENERATOR(ROWCOUNT => 100)))";
+    expect(
+        "the rows that Snowflake selects",
+        scratch.snowflake().value("SELECT COUNT(*) FROM " + numbers + " WHERE " + ranges),
+        "50");
+    BigQuerySql sql = scratch.bigQuery();
+    sql.run(
+        "CREATE TABLE many_ranges AS SELECT x FROM UNNEST(GENERATE_ARRAY(1, 100)) AS x",
         TRANSACTION,
-        "DELETE FROM clustered AS t WHERE (t.x >= 3000 AND t.x < 6000) OR t.x >= 2997000",
+        "DELETE FROM many_ranges WHERE " + ranges,
         COMMIT);
+    expect(
+        "the rows that BigQuery leaves",
+        sql.query("SELECT COUNT(*) FROM many_ranges").single(),
+        "50");
   }
 
   /**
