@@ -10,8 +10,6 @@ import java.util.Map;
 
 /** What mirrors, rebuilds, views and full copies cost, in bytes before BigQuery's minimums. */
 final class Bills {
-  private static final int ROWS = 73_000;
-  private static final int VIEWS = 100;
   private static final String CHANGED_DAYS = "day IN ('2025-01-11', '2025-06-30', '2025-12-17')";
   private static final String COLUMNS =
       "(id INT, day DATE, customer INT, status VARCHAR, price NUMBER(12,2), note VARCHAR)";
@@ -26,12 +24,12 @@ final class Bills {
 
   static List<Figure> mirrors(Rig rig) {
     long intoEmpty = inserts(rig, "empty", 0);
-    long intoLarge = inserts(rig, "large", ROWS);
+    long intoLarge = inserts(rig, "large", rows(rig));
     long upsert = updates(rig, "UPSERT");
     long mirror = updates(rig, "MIRROR");
     return List.of(
         Figure.judged(
-            text("Mirror, 1,000 rows inserted beside %,d †", ROWS),
+            text("Mirror, 1,000 rows inserted beside %,d †", rows(rig)),
             text("%,d bytes into an empty table", intoEmpty),
             text("%,d bytes", intoLarge),
             "the same",
@@ -46,12 +44,12 @@ final class Bills {
 
   private static long inserts(Rig rig, String name, int rows) {
     copied(rig, name, Map.of("write_mode", "MIRROR"), COLUMNS + TRACKED, rows);
-    rig.source("INSERT INTO t " + orders(ROWS, 1000));
+    rig.source("INSERT INTO t " + orders(rows(rig), 1000));
     return rig.run(name, 1).bytesProcessed();
   }
 
   private static long updates(Rig rig, String mode) {
-    copied(rig, mode, Map.of("write_mode", mode), KEYED + TRACKED, ROWS);
+    copied(rig, mode, Map.of("write_mode", mode), KEYED + TRACKED, rows(rig));
     rig.source("UPDATE t SET status = 'F' WHERE MOD(id, 1000) = 0");
     return rig.run(mode, 1).bytesProcessed();
   }
@@ -67,7 +65,7 @@ final class Bills {
   /** A tracked table's first copy takes no fingerprints, so the table is rebuilt once before. */
   private static List<Figure> rebuilds(Rig rig, String what, String name, String definition) {
     var params = Map.of("write_mode", "MIRROR", "custom_schema_file_path", "days.schema.json");
-    copied(rig, name, params, definition, ROWS);
+    copied(rig, name, params, definition, rows(rig));
     String rebuild =
         "CREATE OR REPLACE TABLE t"
             + definition
@@ -101,15 +99,16 @@ final class Bills {
   }
 
   static List<Figure> views(Rig rig) {
+    int views = rig.size().of(100, 1);
     copied(rig, "views", Map.of("write_mode", "MIRROR"), KEYED + TRACKED, 100);
-    for (int n = 0; n < VIEWS; n++) {
+    for (int n = 0; n < views; n++) {
       rig.source("CREATE VIEW v%1$s AS SELECT id, note FROM t WHERE id >= %1$s".formatted(n));
     }
-    Rig.Cost first = rig.run("views", VIEWS);
-    Rig.Cost idle = rig.run("views", VIEWS);
+    Rig.Cost first = rig.run("views", views);
+    Rig.Cost idle = rig.run("views", views);
     return List.of(
         Figure.judged(
-            "100 idle views",
+            views + " idle views",
             statementsAndJobs(first) + " to copy them",
             statementsAndJobs(idle),
             "none",
@@ -122,7 +121,8 @@ final class Bills {
         "CREATE TABLE t(id NUMBER(18,0), note VARCHAR, placed TIMESTAMP_NTZ)" + TRACKED,
         """
         INSERT INTO t SELECT n, LPAD(n::VARCHAR, 50, 'x'), DATEADD(second, n, '2025-01-01'::TIMESTAMP_NTZ)
-        FROM (SELECT SEQ8() AS n FROM TABLE(GENERATOR(ROWCOUNT => 500000)))""");
+        FROM (SELECT SEQ8() AS n FROM TABLE(GENERATOR(ROWCOUNT => %s)))"""
+            .formatted(rig.size().of(500_000, 100)));
     long billed = rig.run("copy", 1).bytesProcessed();
     long stored = rig.sandbox().bigQueryClient().table("copy", "T").path("numBytes").asLong();
     return List.of(
@@ -132,6 +132,10 @@ final class Bills {
             text("%s, %.2f×", megabytes(billed), (double) billed / stored),
             "≤ 1.25×",
             billed <= stored * 1.25));
+  }
+
+  private static int rows(Rig rig) {
+    return rig.size().of(73_000, 2_190);
   }
 
   /** A new transfer that has copied its one table, T, with this many orders. */

@@ -1,5 +1,6 @@
 package dev.snowmelt.sandbox.benchmark;
 
+import static com.google.common.base.Preconditions.checkState;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import com.fasterxml.jackson.databind.JsonNode;
@@ -10,31 +11,36 @@ import com.google.common.hash.Hashing;
 import dev.snowmelt.sandbox.Sandbox;
 import dev.snowmelt.sandbox.client.Rows;
 import dev.snowmelt.sandbox.client.SnowflakeClient;
-import dev.snowmelt.sandbox.core.Json;
 import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
 import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 
 /**
  * A transfer of many tables that are all up to date. The sandbox needs many minutes for thousands
  * of first copies, so the function copies one table, and the rest get its destination and stored
- * state under their own names. A mistake here shows as a table that the next run does not find
+ * state under their own names. Values in the state are replaced wherever they stand, so its fields
+ * may be renamed or moved. A mistake here shows as a table that the next run does not find
  * unchanged.
  */
 final class Fleet {
   private static final String FIRST_TABLE = "T0";
+  private static final String FIRST_SCHEMA = "S0";
 
   private final Sandbox sandbox;
   private final String collection;
   private final Map<String, Object> document;
   private final JsonNode destination;
+  private final Listed first;
 
   /** Has the function copy the first table, which a call names in this way. */
-  private Fleet(Rig rig, String transfer, String table) {
+  private Fleet(Rig rig, String transfer, String schema, String table) {
     sandbox = rig.sandbox();
+    first = list(rig, schema, 1).get(0);
     JsonNode entry =
         rig.call(Map.of("transfer", transfer, "tables", List.of(table)), 1)
             .report()
@@ -47,7 +53,7 @@ final class Fleet {
   static void ofOneSchema(Rig rig, String name, int tables) {
     rig.transfer(name, Map.of());
     rig.createTables(tables);
-    var fleet = new Fleet(rig, name, FIRST_TABLE);
+    var fleet = new Fleet(rig, name, "db." + name, FIRST_TABLE);
     for (Listed table : list(rig, "db." + name, tables)) {
       fleet.add(name, null, table);
     }
@@ -70,7 +76,7 @@ final class Fleet {
                 "dataset_location", "US",
                 "ingestion_mode", "INCREMENTAL",
                 "write_mode", "UPSERT"));
-    var fleet = new Fleet(rig, name, "S0." + FIRST_TABLE);
+    var fleet = new Fleet(rig, name, name + "." + FIRST_SCHEMA, FIRST_SCHEMA + "." + FIRST_TABLE);
     for (int n = 0; n < schemas; n++) {
       String schema = "S" + n;
       if (n > 0) {
@@ -122,19 +128,26 @@ final class Fleet {
     JsonNode created =
         sandbox.bigQueryClient().send("POST", "datasets/" + dataset + "/tables", resource);
 
-    String stored = document.get("state").toString().replaceAll("\\bT0\\b", table.name());
-    JsonNode state = Json.parse(schema == null ? stored : stored.replaceAll("\\bS0\\b", schema));
-    state
-        .withObject("/copy")
-        .put("dataset", dataset)
-        .put("created", created.path("creationTime").asLong());
-    state.withObject("/copy/watermark").put("token", table.token());
-    state.withObject("/copy/watermark/source").put("version", table.version());
+    String state = document.get("state").toString();
+    state = replace(state, FIRST_TABLE, table.name());
+    state = schema == null ? state : replace(state, FIRST_SCHEMA, schema);
+    state = replace(state, destination.at("/tableReference/datasetId").asText(), dataset);
+    state = replace(state, first.version(), table.version());
+    state = replace(state, first.token(), table.token());
+    for (String time : List.of("lastModifiedTime", "creationTime")) {
+      state = replace(state, destination.get(time).asText(), created.get(time).asText());
+    }
     Map<String, Object> fields = new HashMap<>(document);
-    fields.putAll(Map.of("table", text, "state", state.toString()));
+    fields.putAll(Map.of("table", text, "state", state));
     sandbox
         .firestore()
         .put(collection + text.replace('.', '_') + "-" + digest(identity, 20), fields);
+  }
+
+  private static String replace(String state, String value, String with) {
+    Matcher found = Pattern.compile("\\b" + Pattern.quote(value) + "\\b").matcher(state);
+    checkState(found.find(), "The first table's state does not hold %s: %s", value, state);
+    return found.replaceAll(Matcher.quoteReplacement(with));
   }
 
   private static String digest(String text, int digits) {

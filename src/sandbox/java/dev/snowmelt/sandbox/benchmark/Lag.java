@@ -19,8 +19,6 @@ import java.util.Map;
 
 /** How long changes take to arrive, under the modelled latencies, in an instance that is warm. */
 final class Lag {
-  private static final int MANY = 300;
-  private static final int SERIAL = 20;
   private static final int WAREHOUSE_SLOTS = 8;
 
   /** BigQuery's quota for one user and one API method. */
@@ -34,7 +32,7 @@ final class Lag {
     rig.change(1, 0);
     rig.run("one", 1);
     List<Rig.Cost> costs = new ArrayList<>();
-    for (int key = 1; key <= 5; key++) {
+    for (int key = 1; key <= rig.size().of(5, 1); key++) {
       rig.change(1, key);
       costs.add(rig.runModelled("one", 1));
     }
@@ -60,9 +58,11 @@ final class Lag {
   }
 
   static List<Figure> manyTables(Rig rig) {
-    prepare(rig, "serial", SERIAL, Map.of("max_parallel_tables", 1));
-    prepare(rig, "many", MANY, Map.of());
-    Duration serial = rig.runModelled("serial", SERIAL).time().multipliedBy(MANY / SERIAL);
+    int many = rig.size().of(300, 2);
+    int few = rig.size().of(20, 1);
+    prepare(rig, "serial", few, Map.of("max_parallel_tables", 1));
+    prepare(rig, "many", many, Map.of());
+    Duration serial = rig.runModelled("serial", few).time().multipliedBy(many / few);
 
     ListMultimap<String, Long> arrivals =
         Multimaps.synchronizedListMultimap(ArrayListMultimap.create());
@@ -77,28 +77,28 @@ final class Lag {
                     arrivals.put(method(call), System.nanoTime());
                   }
                 })) {
-      cost = rig.runModelled("many", MANY);
+      cost = rig.runModelled("many", many);
     }
     Duration awake = rig.sandbox().snowflake().takeUnloadSpan();
-    Duration limit = Rig.JOB.multipliedBy(MANY).dividedBy(WAREHOUSE_SLOTS);
+    Duration limit = Rig.JOB.multipliedBy(many).dividedBy(WAREHOUSE_SLOTS);
     int peak = arrivals.asMap().values().stream().mapToInt(Lag::busiestSecond).max().orElseThrow();
     return List.of(
         Figure.judged(
-            "300 changed tables †",
-            seconds(serial) + " one at a time, scaled from 20",
+            many + " changed tables †",
+            seconds(serial) + " one at a time, scaled from " + few,
             text(
                 "%s, %.1f× quicker; %s of CPU",
                 seconds(cost.time()), ratio(serial, cost.time()), seconds(cost.cpu())),
             "≥ 20×",
             ratio(serial, cost.time()) >= 20),
         Figure.judged(
-            "300 changed tables: requests to one BigQuery method †",
+            many + " changed tables: requests to one BigQuery method †",
             "",
             peak + " in the busiest second",
             "≤ 100, the quota",
             peak <= REQUESTS_A_SECOND),
         Figure.judged(
-            "300 changed tables: warehouse awake †",
+            many + " changed tables: warehouse awake †",
             seconds(limit) + ", the limit",
             text("%s, %.2f×", seconds(awake), ratio(awake, limit)),
             "≤ 1.2×",

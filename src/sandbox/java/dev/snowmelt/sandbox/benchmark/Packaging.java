@@ -17,7 +17,6 @@ import java.util.Map;
 
 /** The jar against two builds of src/sandbox/baseline, which deploy/sandbox makes. */
 final class Packaging {
-  private static final int STARTS = 7;
   private static final int NATIVE_MEBIBYTES = 200;
 
   private Packaging() {}
@@ -66,9 +65,10 @@ final class Packaging {
     List<Duration> theirs = new ArrayList<>();
     long mebibytes = 0;
     try (var empty =
-        FunctionProcess.start(rig.sandbox(), Rig.INSTANCE.withJar(baseline("empty")))) {
+        FunctionProcess.start(
+            rig.sandbox(), Rig.instanceOf(Rig.MEBIBYTES).withJar(baseline(rig, "empty")))) {
       empty.kill();
-      for (int i = 0; i < STARTS; i++) {
+      for (int i = 0; i < rig.size().of(7, 1); i++) {
         theirs.add(firstReply(empty, () -> checkState(empty.client().run("cold").status() == 200)));
         empty.kill();
         ours.add(firstReply(rig.function(), () -> rig.run("cold", 0)));
@@ -76,6 +76,7 @@ final class Packaging {
         rig.function().kill();
       }
     }
+    rig.stopFunction();
     return new Starts(median(ours), median(theirs), mebibytes);
   }
 
@@ -86,20 +87,23 @@ final class Packaging {
     return watch.elapsed();
   }
 
-  static List<Figure> size() {
-    double megabytes = Rig.INSTANCE.jar().toFile().length() / 1e6;
+  static List<Figure> size(Rig rig) {
+    double megabytes = FunctionProcess.Options.standard().jar().toFile().length() / 1e6;
     return List.of(
         Figure.judged(
             "Deployed jar",
             text(
                 "%.1f MB with the clients' dependencies",
-                baseline("clients").toFile().length() / 1e6),
+                baseline(rig, "clients").toFile().length() / 1e6),
             text("%.1f MB", megabytes),
             "≤ 60 MB",
             megabytes <= 60));
   }
 
-  private static Path baseline(String name) {
-    return Path.of(System.getProperty("sandbox.build"), "baseline", name, "baseline-runner.jar");
+  /** The tests build no baselines, so there the jar is compared with itself. */
+  private static Path baseline(Rig rig, String name) {
+    return rig.size() == Size.SMALL
+        ? FunctionProcess.Options.standard().jar()
+        : Path.of(System.getProperty("sandbox.build"), "baseline", name, "baseline-runner.jar");
   }
 }

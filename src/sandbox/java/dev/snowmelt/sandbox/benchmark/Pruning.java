@@ -20,7 +20,6 @@ import java.util.regex.Pattern;
  * that change; they may also be all that are scanned, so both readings are given.
  */
 final class Pruning {
-  private static final int ROWS = 365_000;
   private static final String DAYS = "'2025-01-11', '2025-06-30', '2025-12-17'";
   private static final Pattern FILTER =
       Pattern.compile("\\s+AND \\([^\\n]* IN UNNEST\\(\\w+\\)[^\\n]*\\)");
@@ -70,6 +69,7 @@ final class Pruning {
   }
 
   private static Bytes upsert(Rig rig, String name, String usage) {
+    int rows = rig.size().of(365_000, 3_000);
     rig.sandbox().write(name + ".schema.json", SCHEMA_FILE.formatted(usage));
     rig.transfer(name, Map.of("custom_schema_file_path", name + ".schema.json"));
     rig.source(
@@ -80,9 +80,11 @@ final class Pruning {
         INSERT INTO t SELECT n, DATEADD(day, MOD(n, 365), '2025-01-01'::DATE), n, 'O', 9.99,
           '3-MEDIUM', 'Clerk#000000951', 'a comment as long as those of TPC-H, on average'
         FROM (SELECT SEQ8() AS n FROM TABLE(GENERATOR(ROWCOUNT => %s)))"""
-            .formatted(ROWS));
+            .formatted(rows));
     rig.run(name, 1);
-    rig.source("UPDATE t SET status = 'F' WHERE day IN (%s) AND id < 44450".formatted(DAYS));
+    rig.source(
+        "UPDATE t SET status = 'F' WHERE day IN (%s) AND id < %s"
+            .formatted(DAYS, rig.size().of(44_450, 365)));
 
     BigQueryClient bigQuery = rig.sandbox().bigQueryClient();
     String all = "SELECT * FROM " + name + ".T";
@@ -105,7 +107,7 @@ final class Pruning {
                 })) {
       report = rig.run(name, 1).report();
     }
-    checkState(report.at("/tables/0/rows/updated").asInt() == ROWS / 1000, "%s", report);
+    checkState(report.at("/tables/0/rows/updated").asInt() == rows / 1000, "%s", report);
     JsonNode apply =
         rig.sandbox().bigQuery().jobs().stream()
             .filter(job -> job.at("/jobReference/jobId").asText().endsWith("_apply1"))

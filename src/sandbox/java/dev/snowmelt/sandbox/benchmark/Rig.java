@@ -29,29 +29,22 @@ final class Rig implements AutoCloseable {
   static final Duration REQUEST = Duration.ofMillis(50);
   static final Duration JOB = Duration.ofSeconds(2);
 
-  /**
-   * What Cloud Functions sets, what a JVM picks in so little memory, and what deploy/deploy adds.
-   */
-  static final FunctionProcess.Options INSTANCE =
-      FunctionProcess.Options.standard()
-          .withJvmFlags(
-              "-XX:MaxRAM=512m",
-              "-XX:MaxRAMPercentage=70",
-              "-XX:+UseSerialGC",
-              "-XX:TieredStopAtLevel=1",
-              "-Xmn48m");
+  static final int MEBIBYTES = 512;
+
+  /** What deploy/deploy adds to the platform's own flags. */
+  static final String DEPLOYED_FLAGS = "-XX:TieredStopAtLevel=1 -Xmn48m";
 
   /**
    * What one call took.
    *
    * @param cpu the function's own
-   * @param bytesProcessed by its BigQuery jobs, which is what they bill before the minimums
+   * @param jobs its BigQuery jobs, without scripts' children
    */
   record Cost(
       Duration time,
       Duration cpu,
       Map<Counter, Long> counts,
-      long bytesProcessed,
+      List<JsonNode> jobs,
       JsonNode report) {
     static Cost median(List<Cost> costs) {
       return costs.stream().sorted(Comparator.comparing(Cost::time)).toList().get(costs.size() / 2);
@@ -59,6 +52,15 @@ final class Rig implements AutoCloseable {
 
     long count(Counter counter) {
       return requireNonNull(counts.get(counter));
+    }
+
+    /** What its jobs bill before BigQuery's minimums. */
+    long bytesProcessed() {
+      return jobs.stream().mapToLong(Cost::bytesProcessedBy).sum();
+    }
+
+    static long bytesProcessedBy(JsonNode job) {
+      return job.at("/statistics/totalBytesProcessed").asLong();
     }
 
     long bytesUnloaded() {
@@ -71,9 +73,11 @@ final class Rig implements AutoCloseable {
   }
 
   private final Sandbox sandbox;
+  private final Size size;
   private @Nullable FunctionProcess function;
 
-  Rig(Path dir) {
+  Rig(Path dir, Size size) {
+    this.size = size;
     sandbox = Sandbox.start(dir);
     source("CREATE DATABASE db");
   }
@@ -82,20 +86,49 @@ final class Rig implements AutoCloseable {
     return sandbox;
   }
 
+  Size size() {
+    return size;
+  }
+
+  /** What Cloud Functions sets, what a JVM picks in so little memory, and the deployed flags. */
+  static FunctionProcess.Options instanceOf(int mebibytes) {
+    String flags = "-XX:MaxRAM=%sm -XX:MaxRAMPercentage=70 -XX:+UseSerialGC %s";
+    return FunctionProcess.Options.standard()
+        .withJvmFlags(flags.formatted(mebibytes, DEPLOYED_FLAGS).split(" "));
+  }
+
   /** Started at the first use. */
   FunctionProcess function() {
     if (function == null) {
-      function = FunctionProcess.start(sandbox, INSTANCE);
+      function = FunctionProcess.start(sandbox, instanceOf(MEBIBYTES));
     }
     return function;
   }
 
   /** From now on the function is this native executable. */
   void useExecutable(Path executable) {
+    stopFunction();
+    function = FunctionProcess.startCommand(sandbox, List.of(executable.toString()));
+  }
+
+  /** From now on the function has this much memory. */
+  void useInstanceOf(int mebibytes) {
+    stopFunction();
+    function = FunctionProcess.start(sandbox, instanceOf(mebibytes));
+  }
+
+  /** Has the next call start a new process, whose CPU time and peak memory begin at nothing. */
+  void renewProcess() {
+    if (size == Size.FULL) {
+      stopFunction();
+    }
+  }
+
+  void stopFunction() {
     if (function != null) {
       function.close();
+      function = null;
     }
-    function = FunctionProcess.startCommand(sandbox, List.of(executable.toString()));
   }
 
   void source(String... statements) {
@@ -150,42 +183,47 @@ final class Rig implements AutoCloseable {
 
   /** The same, with any body. */
   Cost call(Map<String, Object> body, int changed) {
+    Cost cost = call(body);
+    long moved =
+        cost.report()
+            .path("tables")
+            .valueStream()
+            .filter(table -> !table.path("mode").asText().equals("UNCHANGED"))
+            .count();
+    checkState(moved == changed, "%s tables were transferred, not %s.", moved, changed);
+    return cost;
+  }
+
+  /** A call that must succeed, whatever it finds. */
+  Cost call(Map<String, Object> body) {
     FunctionProcess running = function();
-    long bytes = bytesProcessed();
+    int earlierJobs = jobs().size();
     Map<Counter, Long> before = counts();
     Duration cpu = cpu();
     var watch = Stopwatch.createStarted();
     Response response = running.client().call(body);
     Duration time = watch.elapsed();
     checkState(response.status() == 200, "%s", StringUtils.abbreviate(response.toString(), 2000));
-    JsonNode report = response.json();
-    long moved =
-        report
-            .path("tables")
-            .valueStream()
-            .filter(table -> !table.path("mode").asText().equals("UNCHANGED"))
-            .count();
-    checkState(moved == changed, "%s tables were transferred, not %s.", moved, changed);
     Map<Counter, Long> after = counts();
     return new Cost(
         time,
         cpu().minus(cpu),
         Maps.toMap(after.keySet(), c -> after.get(c) - before.get(c)),
-        bytesProcessed() - bytes,
-        report);
+        jobs().stream().skip(earlierJobs).toList(),
+        response.json());
   }
 
-  private long bytesProcessed() {
+  private List<JsonNode> jobs() {
     return sandbox.bigQuery().jobs().stream()
-        .map(job -> job.path("statistics"))
-        .filter(statistics -> !statistics.has("parentJobId"))
-        .mapToLong(statistics -> statistics.path("totalBytesProcessed").asLong())
-        .sum();
+        .filter(job -> !job.path("statistics").has("parentJobId"))
+        .toList();
   }
 
-  /** The same, with the modelled latencies. */
+  /** Like {@link #run}, with the modelled latencies. */
   Cost runModelled(String transfer, int changed) {
-    sandbox.traffic().setLatency(REQUEST, JOB);
+    if (size == Size.FULL) {
+      sandbox.traffic().setLatency(REQUEST, JOB);
+    }
     try {
       return run(transfer, changed);
     } finally {
@@ -218,9 +256,7 @@ final class Rig implements AutoCloseable {
   @Override
   public void close() {
     try (sandbox) {
-      if (function != null) {
-        function.close();
-      }
+      stopFunction();
     }
   }
 }

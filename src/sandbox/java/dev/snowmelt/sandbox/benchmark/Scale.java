@@ -12,9 +12,7 @@ import java.util.Map;
 
 /** What more rows and more tables cost the function. */
 final class Scale {
-  private static final int INSTANCE_MEBIBYTES = 512;
   private static final int MOST_REQUESTS = 40;
-  private static final int SCHEMA_TABLES = 20;
   private static final Duration SCHEDULE = Duration.ofMinutes(15);
 
   private record Footprint(Duration cpu, long mebibytes) {}
@@ -60,8 +58,8 @@ final class Scale {
   private Scale() {}
 
   static List<Figure> rows(Rig rig) {
-    Footprint small = copy(rig, 10_000);
-    Footprint large = copy(rig, 10_000_000);
+    Footprint small = copy(rig, rig.size().of(10_000, 10));
+    Footprint large = copy(rig, rig.size().of(10_000_000, 100));
     double cpu = ratio(large.cpu(), small.cpu()) - 1;
     double memory = (double) large.mebibytes() / small.mebibytes() - 1;
     return List.of(
@@ -86,14 +84,14 @@ final class Scale {
         "CREATE TABLE t(id INT, note VARCHAR) CHANGE_TRACKING = TRUE",
         "INSERT INTO t SELECT SEQ8(), 'a note' FROM TABLE(GENERATOR(ROWCOUNT => %s))"
             .formatted(rows));
-    rig.function().restart();
+    rig.renewProcess();
     rig.runModelled(name, 1);
     return new Footprint(rig.cpu(), rig.peakMebibytes());
   }
 
   static List<Figure> tables(Rig rig) {
-    Runs few = measure(rig, "few", 1_000);
-    Runs many = measure(rig, "many", 10_000);
+    Runs few = measure(rig, "few_tables", rig.size().of(1_000, 2));
+    Runs many = measure(rig, "many_tables", rig.size().of(10_000, 3));
     Idle idle = few.idle();
     return List.of(
         idle.onSchedule("Idle run, 1,000 tables of 8 columns"),
@@ -106,22 +104,24 @@ final class Scale {
             few.mebibytes() + " MiB for 1,000",
             many.mebibytes() + " MiB",
             "≤ 512 MiB",
-            Math.max(few.mebibytes(), many.mebibytes()) <= INSTANCE_MEBIBYTES));
+            Math.max(few.mebibytes(), many.mebibytes()) <= Rig.MEBIBYTES));
   }
 
   private static Runs measure(Rig rig, String name, int tables) {
     Fleet.ofOneSchema(rig, name, tables);
     Idle idle = idle(rig, name);
-    rig.change(tables / 100, 1);
-    Rig.Cost changed = rig.runModelled(name, tables / 100);
+    int some = rig.size().of(tables / 100, tables);
+    rig.change(some, 1);
+    Rig.Cost changed = rig.runModelled(name, some);
     return new Runs(idle, changed, rig.peakMebibytes());
   }
 
   static List<Figure> schemas(Rig rig) {
-    Fleet.ofSchemas(rig, "few", 50, SCHEMA_TABLES);
-    Idle few = idle(rig, "few");
-    Fleet.ofSchemas(rig, "many", 500, SCHEMA_TABLES);
-    Idle many = idle(rig, "many");
+    int tables = rig.size().of(20, 2);
+    Fleet.ofSchemas(rig, "few_schemas", rig.size().of(50, 1), tables);
+    Idle few = idle(rig, "few_schemas");
+    Fleet.ofSchemas(rig, "many_schemas", rig.size().of(500, 2), tables);
+    Idle many = idle(rig, "many_schemas");
     return List.of(
         few.onSchedule("Idle run, 50 schemas of 20 tables, a dataset each"),
         few.late("Idle run, 50 schemas"),
@@ -131,10 +131,10 @@ final class Scale {
 
   /** Measures in a new process, whose first call warms it. */
   private static Idle idle(Rig rig, String name) {
-    rig.function().restart();
+    rig.renewProcess();
     rig.run(name, 0);
     List<Rig.Cost> costs = new ArrayList<>();
-    for (int i = 0; i < 28; i++) {
+    for (int i = 0; i < rig.size().of(28, 3); i++) {
       rig.sandbox().clock().advance(SCHEDULE);
       costs.add(i < 3 ? rig.runModelled(name, 0) : rig.run(name, 0));
     }
