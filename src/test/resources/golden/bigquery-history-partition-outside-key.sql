@@ -45,8 +45,7 @@ USING (
   SELECT * FROM counted
   WHERE IF(IF(c0 IS NULL, ERROR('snowmelt:DECLINED:0'),
     IF(inserts > 1 OR (inserts = 1 AND deletes = 0 AND copies > 0), ERROR('snowmelt:DUPLICATE_KEY:0'), TRUE)),
-    op != 'DELETE' AND n = 1 AND NOT (copies = 1 AND inserts = 1 AND alike = 2)
-      AND (op != 'MARKED' OR inserts = 1),
+    op != 'DELETE' AND n = 1 AND NOT (copies = 1 AND inserts = 1 AND alike = 2),
     FALSE)) AS s
 ON s.op = 'HELD'
   AND t.`_valid_to` IS NULL

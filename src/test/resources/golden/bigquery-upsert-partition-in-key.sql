@@ -6,7 +6,6 @@ SET touched_BATCH = (
   SELECT ARRAY_AGG(DISTINCT c1 IGNORE NULLS)
   FROM (
     SELECT op,
-      IF(c0 IS NULL, NULL, IFNULL(SAFE_CAST(c0 AS INT64), ERROR('snowmelt:DOES_NOT_FIT:0'))) AS c0,
       IF(c1 IS NULL, NULL, IFNULL(SAFE_CAST(c1 AS DATE), ERROR('snowmelt:DOES_NOT_FIT:1'))) AS c1
     FROM `sandbox.sales_snowmelt.work_table`));
 MERGE `sandbox.sales.ORDERS` AS t

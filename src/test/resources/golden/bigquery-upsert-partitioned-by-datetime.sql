@@ -6,7 +6,6 @@ SET touched_BATCH = (
   SELECT ARRAY_AGG(DISTINCT DATETIME_DIFF(c5, DATETIME '1970-01-01 00:00:00', MONTH) IGNORE NULLS)
   FROM (
     SELECT op,
-      IF(c0 IS NULL, NULL, IFNULL(SAFE_CAST(c0 AS INT64), ERROR('snowmelt:DOES_NOT_FIT:0'))) AS c0,
       IF(c5 IS NULL, NULL, IFNULL(SAFE_CAST(SUBSTR(c5, 1, 26) AS DATETIME), ERROR('snowmelt:DOES_NOT_FIT:5'))) AS c5
     FROM `sandbox.sales_snowmelt.work_table`));
 MERGE `sandbox.sales.ORDERS` AS t

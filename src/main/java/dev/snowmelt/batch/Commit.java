@@ -79,7 +79,7 @@ record Commit(ActiveBatch active, Apply.Applied applied) {
             .withSynced(synced)
             .withBatch(null)
             .withNeedsFull(whole ? null : state.needsFull())
-            .withPreparation(TableState.Preparation.NONE)
+            .withPreparation(state.preparation().committed(batch.layout()))
             .withFailure(null)
             .withVerification(verification(state, batch, finished))
             .withAbsence(null));

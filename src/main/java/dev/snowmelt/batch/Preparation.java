@@ -7,7 +7,6 @@ import dev.snowmelt.error.ErrorCode;
 import dev.snowmelt.error.RestartBatchException;
 import dev.snowmelt.plan.Admission;
 import dev.snowmelt.spi.Destination;
-import dev.snowmelt.spi.DestinationTable;
 import dev.snowmelt.state.Batch;
 import dev.snowmelt.state.Scope;
 import dev.snowmelt.state.SyncedTable;
@@ -15,9 +14,11 @@ import dev.snowmelt.state.TableState;
 import dev.snowmelt.state.Unloaded;
 import dev.snowmelt.table.Digest;
 import dev.snowmelt.table.FullCopyReason;
+import dev.snowmelt.table.Layout;
 import dev.snowmelt.table.TableName;
 import java.time.ZoneOffset;
 import java.time.format.DateTimeFormatter;
+import java.util.HashSet;
 import java.util.Locale;
 import java.util.Objects;
 import java.util.Optional;
@@ -50,17 +51,20 @@ record Preparation(ActiveBatch active) {
       Destination.Target target = active.target();
       Optional<SyncedTable> synced =
           Admission.admit(active.context(), batch, active.state(), target);
+      var held = SnapshotRules.Held.in(target, active.state(), synced);
+      var rules = new SnapshotRules(batch.layout(), batch.scope(), batch.end().exact(), held);
       if (!batch.scope().whole()) {
-        requireRowsStand(synced.orElseThrow(), target, unloaded);
+        requireRowsStand(synced.orElseThrow(), target, unloaded, rules.usersColumns());
       }
-      if (!preserved && target.rows() > 0 && destroysRows(synced, target)) {
+      if (!preserved && rules.loss().isPresent()) {
         preserve(target);
         preserved = true;
         continue;
       }
-      synced.ifPresent(stored -> recordAddedColumns(stored, target));
+      Set<String> former = rules.formerColumns();
+      recordAddedColumns(held, former);
       Optional<Destination.Prepared> prepared =
-          target.prepare(batch, synced.map(SyncedTable::layout).orElse(null), unloaded);
+          target.prepare(batch, held.earlier(), former, unloaded);
       if (prepared.isPresent()) {
         return new Ready(prepared.get(), target.rows(), target.modified());
       }
@@ -71,7 +75,8 @@ record Preparation(ActiveBatch active) {
   }
 
   /** A batch that keeps rows needs the destination to be as the last batch left it. */
-  private void requireRowsStand(SyncedTable synced, Destination.Target target, Unloaded unloaded) {
+  private void requireRowsStand(
+      SyncedTable synced, Destination.Target target, Unloaded unloaded, Set<String> usersColumns) {
     Batch batch = active.batch();
     Scope.Partial partial = batch.scope().partial();
     if (partial != null && !Objects.equals(synced.contents().modified(), target.modified())) {
@@ -93,8 +98,7 @@ record Preparation(ActiveBatch active) {
       throw new RestartBatchException(
           "the destination has been emptied.", FullCopyReason.DESTINATION_CHANGED);
     }
-    Set<String> taken =
-        Sets.intersection(usersColumns(synced, target), batch.layout().foldedNames());
+    Set<String> taken = Sets.intersection(usersColumns, batch.layout().foldedNames());
     if (!taken.isEmpty()) {
       throw new RestartBatchException(
           "the destination already has the source's new columns " + taken + ".",
@@ -102,59 +106,20 @@ record Preparation(ActiveBatch active) {
     }
   }
 
-  /** False only if the destination is provably nothing but a copy, or keeps its versions. */
-  private boolean destroysRows(Optional<SyncedTable> synced, Destination.Target target) {
-    Batch batch = active.batch();
-    if (!batch.full() || batch.scope().nothing()) {
-      return false;
-    }
-    if (replacesLostIncrement(batch)) {
-      return true;
-    }
-    if (!batch.scope().whole()) {
-      return false;
-    }
-    boolean ours = target.table().map(DestinationTable::owner).equals(Optional.of(batch.owner()));
-    // A batch that failed may have given the mark columns to a table that is in another mode.
-    if (ours
-        && batch.layout().continuesMarks(target.columnTypes().keySet())
-        && synced
-            .map(stored -> stored.layout().writeMode() == batch.layout().writeMode())
-            .orElse(true)) {
-      return false;
-    }
-    return synced
-        .filter(stored -> stored.contents().pure() && usersColumns(stored, target).isEmpty())
-        .isEmpty();
-  }
-
-  /** The increment that this copy stands in for would have kept the rows that the source purged. */
-  private static boolean replacesLostIncrement(Batch batch) {
-    return !batch.layout().writeMode().appliesDeletes()
-        && batch.end().exact()
-        && Set.of(FullCopyReason.RETENTION_EXPIRED, FullCopyReason.CHANGE_HISTORY_GAP)
-            .contains(batch.scope().reason());
-  }
-
-  private Set<String> usersColumns(SyncedTable synced, Destination.Target target) {
-    return Sets.difference(
-        target.columnTypes().keySet(),
-        Sets.union(synced.layout().foldedNames(), active.state().preparation().addedColumns()));
-  }
-
   /** Stored before the columns are added, so that a later call does not take them for a user's. */
-  private void recordAddedColumns(SyncedTable synced, Destination.Target target) {
-    TableState.Preparation stored = active.state().preparation();
-    Set<String> added =
-        Sets.difference(
-            active.batch().layout().foldedNames(),
-            Sets.union(target.columnTypes().keySet(), synced.layout().foldedNames()));
+  private void recordAddedColumns(SnapshotRules.Held held, Set<String> former) {
+    Set<String> added = new HashSet<>(Sets.intersection(held.added(), held.columns()));
+    added.addAll(former);
+    Layout earlier = held.earlier();
+    if (earlier != null) {
+      added.addAll(
+          Sets.difference(
+              active.batch().layout().foldedNames(),
+              Sets.union(held.columns(), earlier.foldedNames())));
+    }
+    TableState.Snapshot snapshot = active.state().preparation().snapshot();
     active.save(
-        active
-            .state()
-            .withPreparation(
-                new TableState.Preparation(
-                    stored.snapshot(), Set.copyOf(Sets.union(stored.addedColumns(), added)))));
+        active.state().withPreparation(new TableState.Preparation(snapshot, Set.copyOf(added))));
   }
 
   /**

@@ -231,8 +231,9 @@ final class LiveTable implements Destination.Target {
   }
 
   @Override
-  public Optional<Prepared> prepare(Batch batch, @Nullable Layout previous, Unloaded unloaded) {
-    var changes = new TableChanges(jobs, work, batch, previous);
+  public Optional<Prepared> prepare(
+      Batch batch, @Nullable Layout previous, Set<String> former, Unloaded unloaded) {
+    var changes = new TableChanges(jobs, work, batch, previous, former);
     if (table.isEmpty()) {
       changes.create(reference);
       return Optional.empty();

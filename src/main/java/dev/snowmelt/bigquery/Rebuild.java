@@ -25,6 +25,7 @@ import java.io.UncheckedIOException;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.Set;
 import java.util.TreeMap;
 import java.util.function.BooleanSupplier;
 
@@ -59,6 +60,7 @@ record Rebuild(Jobs jobs, WorkDataset work, Batch batch, Table live, SchemaMigra
                 batch,
                 SqlTable.quote(work.table(batch)),
                 SqlTable.of(replacement.get()),
+                Set.of(),
                 unloaded.rows()),
             Destination.Matching.GENERAL);
     // A build that succeeded says nothing about a table that has expired and been created again.

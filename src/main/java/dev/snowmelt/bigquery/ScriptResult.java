@@ -33,11 +33,20 @@ final class ScriptResult {
   private final Job script;
   private final Supplier<List<JobList.Jobs>> children;
 
+  /** The values of the first statement; empty if its result has expired. */
+  private final Supplier<List<String>> census;
+
   ScriptResult(Jobs jobs, Batch batch, Job script) {
     this.jobs = jobs;
     this.batch = batch;
     this.script = script;
     this.children = Suppliers.memoize(() -> jobs.children(script.getJobReference().getJobId()));
+    this.census =
+        Suppliers.memoize(
+            () ->
+                last(Set.of("SELECT"))
+                    .flatMap(job -> jobs.row(job.getJobReference().getJobId()))
+                    .orElse(List.of()));
   }
 
   /**
@@ -123,18 +132,18 @@ final class ScriptResult {
             dml.map(DmlStatistics::getInsertedRowCount).orElse(0L),
             dml.map(DmlStatistics::getUpdatedRowCount).orElse(0L),
             dml.map(DmlStatistics::getDeletedRowCount).orElse(0L));
-    return WriteSql.of(mode).tally(merged, rows);
+    int growthAt = 1 + BatchSql.counted(batch.layout()).size();
+    List<String> counts = WriteSql.countsGrowth(batch.layout()) ? census.get() : List.of();
+    Long growth = counts.size() > growthAt ? Long.valueOf(counts.get(growthAt)) : null;
+    return WriteSql.of(mode).tally(merged, new WriteSql.Census(rows, growth));
   }
 
   private Map<String, Long> lostNanoseconds() {
     List<Column> counted = BatchSql.counted(batch.layout());
     Map<String, Long> lost = new LinkedHashMap<>();
     if (!counted.isEmpty()) {
-      List<String> counts =
-          last(Set.of("SELECT"))
-              .flatMap(job -> jobs.row(job.getJobReference().getJobId()))
-              .orElse(List.of());
-      for (int i = 1; i < counts.size(); i++) {
+      List<String> counts = census.get();
+      for (int i = 1; i < counts.size() && i <= counted.size(); i++) {
         if (!counts.get(i).equals("0")) {
           lost.put(counted.get(i - 1).source().name().text(), Long.valueOf(counts.get(i)));
         }

@@ -25,6 +25,7 @@ import dev.snowmelt.table.Partitioning;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
+import java.util.Set;
 import java.util.function.BooleanSupplier;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
@@ -33,8 +34,10 @@ import org.jspecify.annotations.Nullable;
  * The changes that make a destination ready for a batch. None of them changes a row.
  *
  * @param previous the layout last copied into this very table, if that is known
+ * @param former the folded names of the columns that live rows are to be NULL in
  */
-record TableChanges(Jobs jobs, WorkDataset work, Batch batch, @Nullable Layout previous) {
+record TableChanges(
+    Jobs jobs, WorkDataset work, Batch batch, @Nullable Layout previous, Set<String> former) {
   private static final int MAX_CLUSTERING = 4;
 
   void create(TableReference reference) {
@@ -85,9 +88,10 @@ record TableChanges(Jobs jobs, WorkDataset work, Batch batch, @Nullable Layout p
       api.patch(live, new Table().setTableConstraints(PrimaryKeys.without(live)));
       return Optional.empty();
     }
-    // Under row access policies, columns out of order are better than none of them.
-    if (replacesRows
-        && !(migration.additive() && (migration.inOrder() || hasRowPolicies.getAsBoolean()))) {
+    // A mark that is added in place would make live rows of another mode's. Under row access
+    // policies that, and columns out of order, are better than a table that stops.
+    boolean fits = migration.inOrder() && batch.layout().deleted() == null;
+    if (replacesRows && !(migration.additive() && (fits || hasRowPolicies.getAsBoolean()))) {
       return new Rebuild(jobs, work, batch, live, migration)
           .prepare(unloaded, stillReplaceable, notes(live));
     }
@@ -192,6 +196,7 @@ record TableChanges(Jobs jobs, WorkDataset work, Batch batch, @Nullable Layout p
                   batch,
                   SqlTable.quote(work.table(batch)),
                   SqlTable.of(ready),
+                  former,
                   applying.unloaded().rows());
           jobs.insert(applying.jobId(), jobs.query(WriteSql.script(sql, matching)));
         });

@@ -22,7 +22,7 @@ public enum ErrorCode {
       "A table or column looks like a protected one, and has no rule and no allowance of its own."),
   UNSUPPORTED_TYPE("A column has a type that Snowmelt does not know."),
   NO_KEY(
-      "The write mode is `UPSERT`, `SOFT_DELETE` or `HISTORY`, and neither the schema file nor Snowflake names a key."),
+      "The write mode is `UPSERT` or `HISTORY`, and neither the schema file nor Snowflake names a key."),
   DUPLICATE_KEY("Two rows of an `UPSERT`, `SOFT_DELETE` or `HISTORY` table have the same key."),
   VALUE_DOES_NOT_FIT("A value would change in its column's BigQuery type, or is a forbidden NULL."),
   DESTINATION_NOT_OWNED("The destination table is not this transfer's."),

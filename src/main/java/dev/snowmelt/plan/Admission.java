@@ -23,6 +23,7 @@ import java.util.ArrayList;
 import java.util.HashSet;
 import java.util.LinkedHashMap;
 import java.util.List;
+import java.util.Locale;
 import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
@@ -55,11 +56,71 @@ public final class Admission {
                         .filter(table -> table.holds(stored, dataset, name, batch.owner()))
                         .isPresent());
     if (batch.scope().whole()) {
+      requireMarkIsBool(batch, target);
       target.checkReplaceable(batch, synced.orElse(null));
+      requireKeyNamesKept(batch, synced.map(SyncedTable::layout), target);
     } else if (synced.isEmpty()) {
       throw new RestartBatchException("the destination is no longer as the last batch left it.");
     }
     return synced;
+  }
+
+  private static void requireMarkIsBool(Batch batch, Destination.Target target) {
+    Layout layout = batch.layout();
+    ColumnName mark = layout.deleted();
+    if (mark != null
+        && layout.continuesMarks(target.columnTypes().keySet())
+        && !layout.markColumns().stream().allMatch(target::holds)) {
+      throw ErrorCode.DESTINATION_INCOMPATIBLE.exception(
+          "The deleted_column %s of %s is not a BOOL. %s",
+          mark, layout.destination(), markingRowsWith(mark, batch.locations().dataset(), layout));
+    }
+  }
+
+  /** How to give SOFT_DELETE the rows that another tool marked with the time of their deletion. */
+  public static String markingRowsWith(ColumnName time, DatasetName dataset, Layout layout) {
+    String mark = time.text().equalsIgnoreCase("_deleted") ? "_is_deleted" : "_deleted";
+    return "To keep the rows that %1$s marks as deleted, set \"write_mode\": \"SOFT_DELETE\", \"deleted_column\": \"%2$s\", and first run: ALTER TABLE %3$s ADD COLUMN %2$s BOOL; UPDATE %3$s SET %2$s = %4$s IS NOT NULL WHERE TRUE;"
+        .formatted(time, mark, sql(dataset, layout), time.sql());
+  }
+
+  /**
+   * Under another name for a key column, SOFT_DELETE would mark every live row. With no stored
+   * state, any unwritten column may be the renamed one, except a tool's own.
+   */
+  private static void requireKeyNamesKept(
+      Batch batch, Optional<Layout> earlier, Destination.Target target) {
+    Layout layout = batch.layout();
+    Set<String> held = target.columnTypes().keySet();
+    if (layout.deleted() == null || !layout.continuesMarks(held) || target.rows() == 0) {
+      return;
+    }
+    Set<String> written = layout.foldedNames();
+    List<String> gone =
+        earlier
+            .map(was -> was.columns().stream().map(column -> column.name().text()))
+            .orElseGet(() -> held.stream().filter(name -> !name.startsWith("_")))
+            .filter(name -> !written.contains(ColumnName.fold(name)))
+            .toList();
+    for (Column column : layout.key().isEmpty() ? layout.columns() : layout.keyColumns()) {
+      if (!gone.isEmpty() && !held.contains(ColumnName.fold(column.name().text()))) {
+        throw ErrorCode.DESTINATION_INCOMPATIBLE.exception(
+            "%s finds its rows by %s, which is new, while %s is no longer copied. So each row would be marked as deleted and inserted again."
+                + " If the column was renamed, keep its name: in the schema file, give %s the \"name\": \"%s\". Otherwise, to go on, run: ALTER TABLE %s ADD COLUMN %s %s",
+            layout.destination(),
+            column.name(),
+            String.join(", ", gone),
+            column.source().name(),
+            gone.size() == 1 ? gone.get(0) : "<its old name>",
+            sql(batch.locations().dataset(), layout),
+            column.name().sql(),
+            column.type());
+      }
+    }
+  }
+
+  private static String sql(DatasetName dataset, Layout layout) {
+    return "`" + dataset + "." + layout.destination() + "`";
   }
 
   public static void requireOwnership(
@@ -119,9 +180,28 @@ public final class Admission {
         changes.add("retyped " + column.name() + " from " + type + " to " + column.type());
       }
     }
-    String fate = layout.continuesMarks(target.columnTypes().keySet()) ? "emptied " : "dropped ";
-    types.keySet().forEach(name -> changes.add(fate + name));
+    types
+        .keySet()
+        .forEach(
+            name ->
+                changes.add(
+                    fate(layout, target, name).name().toLowerCase(Locale.ROOT) + " " + name));
     return changes;
+  }
+
+  /** What a takeover does to a column that the layout lacks. */
+  public static Fate fate(Layout layout, Destination.Target target, String column) {
+    if (!layout.continuesMarks(target.columnTypes().keySet())) {
+      return Fate.DROPPED;
+    }
+    return layout.deleted() == null || layout.hasSourceLike(column) ? Fate.EMPTIED : Fate.KEPT;
+  }
+
+  /** Of a column that is no longer written. An emptied one is NULL in current rows. */
+  public enum Fate {
+    DROPPED,
+    EMPTIED,
+    KEPT
   }
 
   /** The columns whose type a takeover changes. A table whose old rows stay keeps a wider type. */

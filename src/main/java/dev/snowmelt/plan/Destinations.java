@@ -2,6 +2,9 @@ package dev.snowmelt.plan;
 
 import static java.util.stream.Collectors.toSet;
 
+import com.google.common.collect.Maps;
+import com.google.common.collect.Multimap;
+import com.google.common.collect.Multimaps;
 import dev.snowmelt.call.CallContext;
 import dev.snowmelt.call.Lazy;
 import dev.snowmelt.call.TableStates;
@@ -15,6 +18,7 @@ import dev.snowmelt.state.Owner;
 import dev.snowmelt.state.SyncedTable;
 import dev.snowmelt.state.TableState;
 import dev.snowmelt.table.DatasetName;
+import dev.snowmelt.table.Identifier;
 import dev.snowmelt.table.TableId;
 import dev.snowmelt.table.TableName;
 import dev.snowmelt.table.mapping.TableConfig;
@@ -28,6 +32,7 @@ import java.util.Optional;
 import java.util.Set;
 import java.util.SortedMap;
 import java.util.TreeMap;
+import java.util.concurrent.ConcurrentHashMap;
 import java.util.regex.Pattern;
 
 /** The BigQuery side of a survey. Each dataset is listed at most once. */
@@ -42,6 +47,8 @@ public final class Destinations {
   private final DatasetListings listings;
   private final DestinationNames names;
   private final Map<List<String>, List<TableId>> claims = new HashMap<>();
+  private final Map<DatasetName, Multimap<String, String>> foreignTables =
+      new ConcurrentHashMap<>();
   private final Lazy<Set<String>> liveTransfers;
 
   /** The tables whose unfinished batch may take a snapshot after their dataset is listed. */
@@ -117,6 +124,31 @@ public final class Destinations {
     return listings.of(dataset(table)).map(dataset -> dataset.tables().get(name(table).text()));
   }
 
+  /** Another tool's table whose name is this table's but for case and underscores. */
+  public Optional<String> lookalike(TableId table) {
+    return foreignTables
+        .computeIfAbsent(dataset(table), this::foreignTablesByFoldedName)
+        .get(Identifier.fold(name(table).text()))
+        .stream()
+        .findFirst();
+  }
+
+  private Multimap<String, String> foreignTablesByFoldedName(DatasetName dataset) {
+    Set<String> taken =
+        claims.values().stream()
+            .flatMap(List::stream)
+            .filter(table -> dataset(table).equals(dataset))
+            .map(table -> name(table).text())
+            .collect(toSet());
+    return Multimaps.index(
+        Maps.filterValues(tablesIn(dataset), found -> found.ordinary() && found.owner() == null)
+            .keySet()
+            .stream()
+            .filter(name -> !taken.contains(name))
+            .toList(),
+        Identifier::fold);
+  }
+
   /** Reads the destination as it is now. */
   public Destination.Target target(TableId table) {
     return context.bigQuery().target(locations(table), name(table));
@@ -132,7 +164,7 @@ public final class Destinations {
     return listings.started(dataset(table));
   }
 
-  boolean intact(TableState state, Optional<DestinationTable> destination) {
+  public boolean intact(TableState state, Optional<DestinationTable> destination) {
     TableId table = state.table();
     SyncedTable synced = state.synced();
     return synced != null

@@ -147,10 +147,12 @@ public interface Destination {
      * Creates the table, or gives it the batch's columns, or builds its replacement. Changes no
      * row.
      *
+     * @param former the folded names of the columns that live rows are to be NULL in
      * @return empty if the table has moved and must be read again
      * @throws RestartBatchException if an increment does not fit the table
      */
-    Optional<Prepared> prepare(Batch batch, @Nullable Layout previous, Unloaded unloaded);
+    Optional<Prepared> prepare(
+        Batch batch, @Nullable Layout previous, Set<String> former, Unloaded unloaded);
 
     /**
      * Once the batch's job has changed the rows: declares the table's primary key, and puts back

@@ -1,9 +1,11 @@
 package dev.snowmelt.state;
 
+import com.google.common.collect.Sets;
 import dev.snowmelt.config.Transfer;
 import dev.snowmelt.state.usage.TableUsage;
 import dev.snowmelt.state.usage.Usage;
 import dev.snowmelt.table.FullCopyReason;
+import dev.snowmelt.table.Layout;
 import dev.snowmelt.table.TableId;
 import dev.snowmelt.table.TableName;
 import io.soabase.recordbuilder.core.RecordBuilder;
@@ -44,10 +46,17 @@ public record TableState(
    * What batches that have not committed did to the destination.
    *
    * @param addedColumns the folded names of the columns that they added, which are thus not a
-   *     user's
+   *     user's; and of those that earlier batches filled and that marked rows still have
    */
   public record Preparation(@Nullable Snapshot snapshot, Set<String> addedColumns) {
     public static final Preparation NONE = new Preparation(null, Set.of());
+
+    /** What remains once a batch of this layout has committed. */
+    public Preparation committed(Layout layout) {
+      return layout.deleted() == null
+          ? NONE
+          : new Preparation(null, Set.copyOf(Sets.difference(addedColumns, layout.foldedNames())));
+    }
   }
 
   /**

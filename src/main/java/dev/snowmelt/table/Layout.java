@@ -87,7 +87,7 @@ public record Layout(
 
   /** The key that two of the source's rows may not share; empty if there is none. */
   public List<Identifier> uniqueKey() {
-    return writeMode.keyUse() == WriteMode.KeyUse.REQUIRED ? key : List.of();
+    return writeMode.keyUse().unique() ? key : List.of();
   }
 
   public List<Column> keyColumns() {
@@ -143,6 +143,16 @@ public record Layout(
       }
     }
     return before;
+  }
+
+  /**
+   * Whether a source column, excluded or not, has this name but for case and underscores. A leading
+   * underscore counts, so that a tool's _id is not the source's ID.
+   */
+  public boolean hasSourceLike(String name) {
+    return sourceNames().stream()
+        .filter(source -> source.text().startsWith("_") == name.startsWith("_"))
+        .anyMatch(source -> source.folded().equals(Identifier.fold(name)));
   }
 
   /** The names of all of the source's columns, excluded or not. */

@@ -18,7 +18,7 @@ public enum WriteMode {
   /** Every version of each key's row, with the watermarks between which it was current. */
   HISTORY(KeyUse.REQUIRED, OldRows.MARKED),
   /** An upsert in which a deleted row stays, with its last values and a mark. */
-  SOFT_DELETE(KeyUse.REQUIRED, OldRows.MARKED),
+  SOFT_DELETE(KeyUse.PREFERRED, OldRows.MARKED),
   /**
    * Every batch is a full copy. No setting names it: it is what {@code ingestion_mode} FULL does.
    */
@@ -34,8 +34,14 @@ public enum WriteMode {
     NONE,
     /** A key makes the writing cheaper, and need not be unique. */
     OPTIONAL,
+    /** Rows are found by their key, which must be unique. With none, the whole row is the key. */
+    PREFERRED,
     /** Rows are found by their key alone, so it must be unique. */
-    REQUIRED
+    REQUIRED;
+
+    public boolean unique() {
+      return this == PREFERRED || this == REQUIRED;
+    }
   }
 
   /** What a destination keeps of rows that its source has updated or deleted. */

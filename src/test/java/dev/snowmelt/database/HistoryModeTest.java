@@ -109,7 +109,8 @@ class HistoryModeTest extends Scenario {
         .isEqualTo("FULL");
 
     assertVersions("ID, V", "1|a|closed", "1|x|open", "2|b|closed", "2|y|open", "3|c|closed");
-    assertThat(bigQuery.tableIds(id)).containsExactly("T");
+    boolean stateIsGone = List.of("lost state", "forget").contains(cause);
+    assertThat(bigQuery.tableIds(id)).as("with a snapshot").hasSize(stateIsGone ? 2 : 1);
   }
 
   @Test

@@ -177,15 +177,85 @@ class TakeoverTest extends Scenario {
 
     assertThat(run("action", "plan").notes())
         .contains(
-            "queries that read _tool_id, which becomes NULL in current rows. No setting avoids that.");
+            "queries that read _tool_id, which keeps its values but is no longer written. No setting avoids that.");
     run();
     assertThat(
             bigQuery
                 .query("SELECT id, first_name, _tool_deleted, _tool_id FROM " + id + ".T")
                 .lines())
-        .containsExactlyInAnyOrder("1|a|false|NULL", "7|gone|true|y");
+        .containsExactlyInAnyOrder("1|a|false|x", "7|gone|true|y");
     assertVerified();
     assertThat(run("action", "plan").notes()).doesNotContain("Taking over");
+  }
+
+  @Test
+  void aMarkThatIsATimeIsKeptByFollowingThePlan() {
+    destination("CREATE TABLE DS.T(ID INT64, _sdc_deleted_at TIMESTAMP)");
+    destination("INSERT INTO DS.T VALUES (1, NULL), (7, TIMESTAMP '2025-01-01 00:00:00')");
+    source("CREATE TABLE t(id INT PRIMARY KEY)", "INSERT INTO t VALUES (1)");
+    configure("write_mode", "SOFT_DELETE");
+    String notes = call("action", "plan").notes();
+    assertThat(notes).contains("will leave T", "\"deleted_column\": \"_deleted\"");
+
+    configure(
+        "write_mode",
+        "SOFT_DELETE",
+        "replace_existing_tables",
+        true,
+        "deleted_column",
+        "_sdc_deleted_at");
+    call().failed("T", "DESTINATION_INCOMPATIBLE", "is not a BOOL", "ADD COLUMN _deleted BOOL");
+
+    destination(notes.substring(notes.indexOf("ALTER TABLE"), notes.lastIndexOf(';')));
+    configure(
+        "write_mode",
+        "SOFT_DELETE",
+        "replace_existing_tables",
+        true,
+        "convert_number_to_int64",
+        true);
+    assertThat(run("action", "plan").notes()).doesNotContain("will leave", "ALTER TABLE");
+    run();
+    assertThat(bigQuery.query("SELECT ID, _deleted FROM " + id + ".T").lines())
+        .containsExactlyInAnyOrder("1|false", "7|true");
+  }
+
+  @Test
+  void aPlanPairsTablesWhoseNamesAreAlike() {
+    destination("CREATE TABLE DS.invoice_c(id INT64)");
+    source("CREATE TABLE invoice__c(id INT)");
+    configure();
+    assertThat(run("action", "plan").notes())
+        .contains("give INVOICE__C the \"name\": \"invoice_c\"");
+
+    configure(
+        "custom_schema_file_path",
+        schemaFile("{'originalName': 'INVOICE__C', 'name': 'invoice_c'}"));
+    assertThat(call("action", "plan").notes())
+        .contains("Taking over invoice_c")
+        .doesNotContain("beside");
+  }
+
+  @Test
+  void aSecondTryKeepsWhatOthersWroteSinceTheFirst() {
+    destination("CREATE TABLE DS.T(ID INT64, V STRING, _deleted BOOL)");
+    destination("INSERT INTO DS.T VALUES (1, 'a', FALSE)");
+    source(
+        "CREATE TABLE t(id INT PRIMARY KEY, v VARCHAR)",
+        "INSERT INTO t VALUES (2, 'b'), (2, 'twin')");
+    configure(
+        "write_mode",
+        "SOFT_DELETE",
+        "replace_existing_tables",
+        true,
+        "convert_number_to_int64",
+        true);
+    call().failed("T", "DUPLICATE_KEY");
+    destination("INSERT INTO DS.T VALUES (2, 'written since', TRUE)");
+    source("DELETE FROM t WHERE v = 'twin'");
+
+    assertThat(rows(run().table("T").path("preservedAs").asText()))
+        .contains("2|written since|true");
   }
 
   @Test

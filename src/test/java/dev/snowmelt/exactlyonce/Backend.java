@@ -60,6 +60,12 @@ interface Backend {
   /** An update sets V to "edited". */
   void editDestination(String table, DestinationEdit edit, String key);
 
+  /** Gives the rows of a key a value in {@link Row#NOTE}, which is added if need be. */
+  void addNote(String table, String key, String note);
+
+  /** Inserts a marked row, as other tools leave them. */
+  void addMarkedRow(String table, String key, String value);
+
   /** Empty if there is no such table. */
   Optional<Multiset<Row>> destination(String table);
 

@@ -98,6 +98,7 @@ final class DestinationChecker {
     if (applying(state)) {
       inspect();
       versions.beforeApplying(batch);
+      marks.beforeApplying(batch);
     } else if (batch == null || batch.step() instanceof Step.Starting) {
       observe(stored());
     }
@@ -141,6 +142,18 @@ final class DestinationChecker {
         new ForeignEdit(planned, edit == Backend.DestinationEdit.DELETE_ALL && unaware.isEmpty());
     versions.accept(backend.destination(table).orElseThrow());
     marks.accept(backend.destination(table).orElseThrow());
+  }
+
+  /** Lets a user add to a SOFT_DELETE table what no batch may undo. */
+  void addToMarkedTable(Runnable edit) {
+    edit.run();
+    marks.accept(backend.destination(table).orElseThrow());
+  }
+
+  boolean holdsMarks() {
+    return backend.destination(table).stream()
+        .flatMap(Multiset::stream)
+        .anyMatch(row -> row.has(Row.DELETED));
   }
 
   /** Takes note of the batch that committed last. */
@@ -217,7 +230,7 @@ final class DestinationChecker {
     Multiset<Row> now =
         all.stream()
             .filter(Row::current)
-            .map(row -> row.without(Set.of(Row.VALID_FROM, Row.DELETED)))
+            .map(row -> row.without(Set.of(Row.VALID_FROM, Row.DELETED, Row.NOTE)))
             .collect(toCollection(HashMultiset::create));
     blank = seen.isEmpty() || (blank && all.isEmpty());
     appended &= !blank;

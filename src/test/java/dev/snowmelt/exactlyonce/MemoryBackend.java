@@ -192,6 +192,19 @@ final class MemoryBackend implements Backend, Staging {
   }
 
   @Override
+  public void addNote(String table, String key, String note) {
+    var name = new TableName(table);
+    bigQuery.addColumn(name, Row.NOTE);
+    bigQuery.edit(name, row -> Stream.of(row.key().equals(key) ? row.with(Row.NOTE, note) : row));
+  }
+
+  @Override
+  public void addMarkedRow(String table, String key, String value) {
+    bigQuery.insert(
+        new TableName(table), new Row(Map.of(Row.KEY, key, "V", value, Row.DELETED, "true")));
+  }
+
+  @Override
   public Optional<Multiset<Row>> destination(String table) {
     return bigQuery.rows(new TableName(table));
   }

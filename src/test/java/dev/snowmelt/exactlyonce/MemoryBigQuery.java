@@ -101,6 +101,19 @@ final class MemoryBigQuery implements Destination {
     write(name, existing(name).columns(), existing(name).rows().stream().flatMap(change).toList());
   }
 
+  void addColumn(TableName name, String column) {
+    Table old = existing(name);
+    write(
+        name,
+        Stream.concat(old.columns().stream(), Stream.of(column)).distinct().toList(),
+        old.rows());
+  }
+
+  void insert(TableName name, Row row) {
+    Table old = existing(name);
+    write(name, old.columns(), Stream.concat(old.rows().stream(), Stream.of(row)).toList());
+  }
+
   private Table existing(TableName name) {
     return found(tables.get(name));
   }
@@ -156,7 +169,8 @@ final class MemoryBigQuery implements Destination {
     return clock.ask("BIGQUERY GET job", () -> jobs.getOrDefault(id, new Outcome.Missing()));
   }
 
-  private Outcome apply(Batch batch, Step.Applying applying, Matching matching) {
+  private Outcome apply(
+      Batch batch, Step.Applying applying, Matching matching, Set<String> former) {
     StagedRows work = found(workTables.get(batch.name()));
     TableName name = batch.layout().destination();
     boolean inPlace = applying.rebuilt() == null;
@@ -171,7 +185,7 @@ final class MemoryBigQuery implements Destination {
         && work.deletes().stream().anyMatch(row -> keys.count(row.key()) > 1)) {
       return new Outcome.Declined(Usage.NONE);
     }
-    MemoryWrite written = MemoryWrite.of(batch, inPlace ? held : List.of(), work);
+    MemoryWrite written = MemoryWrite.of(batch, inPlace ? held : List.of(), work, former);
     write(name, columns, written.rows());
     return new Outcome.Committed(written.tally(), clock.next());
   }
@@ -412,7 +426,8 @@ final class MemoryBigQuery implements Destination {
     }
 
     @Override
-    public Optional<Prepared> prepare(Batch batch, @Nullable Layout previous, Unloaded unloaded) {
+    public Optional<Prepared> prepare(
+        Batch batch, @Nullable Layout previous, Set<String> former, Unloaded unloaded) {
       List<String> wanted = names(batch.layout());
       if (seen == null) {
         Partitioning by = batch.layout().partitioning();
@@ -434,17 +449,19 @@ final class MemoryBigQuery implements Destination {
       boolean keepsVersions =
           Stream.of(Row.VALID_FROM, Row.DELETED)
               .anyMatch(mark -> wanted.contains(mark) && seen.columns().contains(mark));
-      if (batch.scope().whole() && !keepsVersions && !wanted.containsAll(seen.columns())) {
+      if (batch.scope().whole()
+          && !keepsVersions
+          && (wanted.contains(Row.DELETED) || !wanted.containsAll(seen.columns()))) {
         client.complete("build", batch.name(), () -> found(workTables.get(batch.name())));
         return ifUnmoved("read table again", () -> {})
-            .map(ready -> prepared(batch, ready, new Step.Rebuilt(Tally.NOTHING, "")));
+            .map(ready -> prepared(batch, ready, new Step.Rebuilt(Tally.NOTHING, ""), Set.of()));
       }
       List<String> extended =
           Stream.concat(seen.columns().stream(), wanted.stream()).distinct().toList();
       return (extended.equals(seen.columns())
               ? Optional.of(seen)
               : ifUnmoved("patch", () -> write(name, extended, seen.rows())))
-          .map(ready -> prepared(batch, ready, null));
+          .map(ready -> prepared(batch, ready, null, former));
     }
 
     @CanIgnoreReturnValue
@@ -464,7 +481,8 @@ final class MemoryBigQuery implements Destination {
           });
     }
 
-    private Prepared prepared(Batch batch, Table ready, Step.@Nullable Rebuilt rebuilt) {
+    private Prepared prepared(
+        Batch batch, Table ready, Step.@Nullable Rebuilt rebuilt, Set<String> former) {
       return new Prepared(
           ready.created(),
           ready.modified(),
@@ -472,7 +490,7 @@ final class MemoryBigQuery implements Destination {
           List.of(),
           () -> label(ready, batch),
           (applying, matching) ->
-              submit("apply", applying.jobId(), () -> apply(batch, applying, matching)));
+              submit("apply", applying.jobId(), () -> apply(batch, applying, matching, former)));
     }
 
     @Override

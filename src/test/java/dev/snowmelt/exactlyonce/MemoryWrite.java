@@ -8,24 +8,29 @@ import dev.snowmelt.error.ErrorCode;
 import dev.snowmelt.error.RestartBatchException;
 import dev.snowmelt.state.Batch;
 import dev.snowmelt.state.Tally;
+import dev.snowmelt.table.ColumnName;
 import dev.snowmelt.table.FullCopyReason;
+import dev.snowmelt.table.Layout;
 import dev.snowmelt.table.WriteMode;
 import java.util.ArrayList;
+import java.util.HashMap;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.Set;
+import java.util.function.Function;
 import java.util.function.Predicate;
 
 /** What a batch's job makes of a destination's rows, in each write mode. */
 record MemoryWrite(List<Row> rows, Tally tally) {
   /** Throws what the job would fail with. */
-  static MemoryWrite of(Batch batch, List<Row> before, StagedRows staged) {
+  static MemoryWrite of(Batch batch, List<Row> before, StagedRows staged, Set<String> former) {
     WriteMode mode = batch.layout().writeMode();
     if (mode.mergesFullCopies()) {
       return mode == WriteMode.HISTORY
           ? versions(batch, before, staged)
-          : marks(batch, before, staged);
+          : marks(batch, before, staged, former);
     }
     List<Row> rows = new ArrayList<>(before);
     rows.removeIf(row -> copiedAgain(batch, row));
@@ -71,23 +76,56 @@ record MemoryWrite(List<Row> rows, Tally tally) {
     return counted(rows, opened.size(), closed);
   }
 
-  private static MemoryWrite marks(Batch batch, List<Row> before, StagedRows staged) {
-    Set<String> deleted = staged.deletes().stream().map(Row::key).collect(toSet());
-    Set<String> inserted = staged.inserts().stream().map(Row::key).collect(toSet());
-    Predicate<Row> retired =
-        row -> row.current() && (copiedAgain(batch, row) || deleted.contains(row.key()));
-    requireUnique(
-        staged.inserts(), before.stream().filter(Row::current).filter(retired.negate()).toList());
-    List<Row> rows = new ArrayList<>();
-    int marked = 0;
-    for (Row row : before) {
-      if (row.has(Row.DELETED) && !inserted.contains(row.key())) {
-        rows.add(retired.test(row) ? row.with(Row.DELETED, "true") : row);
-        marked += retired.test(row) ? 1 : 0;
+  private static MemoryWrite marks(
+      Batch batch, List<Row> before, StagedRows staged, Set<String> former) {
+    Layout layout = batch.layout();
+    List<String> columns = Lists.transform(layout.columns(), column -> column.name().text());
+    List<Row> rows = new ArrayList<>(before);
+    List<Row> retired = new ArrayList<>();
+    before.stream().filter(row -> row.current() && copiedAgain(batch, row)).forEach(retired::add);
+    retired.forEach(rows::remove);
+    for (Row deleted : staged.deletes()) {
+      Optional<Row> held =
+          rows.stream()
+              .filter(row -> row.current() && row.identity(layout).equals(deleted.identity(layout)))
+              .findFirst();
+      if (held.isEmpty() && layout.key().isEmpty()) {
+        throw new RestartBatchException(
+            "the destination has drifted.", FullCopyReason.DESTINATION_CHANGED);
       }
+      held.filter(rows::remove).ifPresent(retired::add);
     }
-    staged.inserts().forEach(row -> rows.add(row.with(Row.DELETED, "false")));
-    return counted(rows, Math.max(0, rows.size() - before.size()), marked);
+    if (!layout.key().isEmpty()) {
+      requireUnique(
+          staged.inserts(),
+          rows.stream().filter(Row::current).toList(),
+          row -> row.identity(layout));
+    }
+    for (Row row : staged.inserts()) {
+      List<Row> ofKey =
+          before.stream().filter(old -> old.identity(layout).equals(row.identity(layout))).toList();
+      List<Row> live = ofKey.stream().filter(Row::current).toList();
+      // The row that this one goes on as: an equal one, the key's live one, or its only one.
+      Optional<Row> old =
+          live.stream()
+              .filter(held -> live.size() == 1 || held.only(columns).equals(row))
+              .filter(retired::remove)
+              .findFirst()
+              .or(
+                  () ->
+                      ofKey.stream()
+                          .filter(held -> ofKey.size() == 1 && held.marked())
+                          .filter(rows::remove)
+                          .findFirst());
+      Map<String, String> values = new HashMap<>(old.map(Row::values).orElse(Map.of()));
+      values
+          .keySet()
+          .removeIf(name -> columns.contains(name) || former.contains(ColumnName.fold(name)));
+      values.putAll(row.values());
+      rows.add(new Row(values).with(Row.DELETED, "false"));
+    }
+    retired.forEach(row -> rows.add(row.with(Row.DELETED, "true")));
+    return counted(rows, rows.size() - before.size(), retired.size());
   }
 
   private static boolean copiedAgain(Batch batch, Row row) {
@@ -95,9 +133,13 @@ record MemoryWrite(List<Row> rows, Tally tally) {
   }
 
   private static void requireUnique(List<Row> inserts, List<Row> held) {
-    Set<String> keys = held.stream().map(Row::key).collect(toCollection(HashSet::new));
+    requireUnique(inserts, held, Row::key);
+  }
+
+  private static void requireUnique(List<Row> inserts, List<Row> held, Function<Row, Object> key) {
+    Set<Object> keys = held.stream().map(key).collect(toCollection(HashSet::new));
     for (Row row : inserts) {
-      if (!keys.add(row.key())) {
+      if (!keys.add(key.apply(row))) {
         throw ErrorCode.DUPLICATE_KEY.exception("Two rows have the same key.");
       }
     }

@@ -65,6 +65,10 @@ class ModelTest {
             "refused: INVALID_CONFIG",
             "tables backing off",
             "destination edits",
+            "key changes",
+            "renamed keys",
+            "users' columns",
+            "foreign marked rows",
             "verified: EQUAL",
             "damage found and repaired")
         .containsAll(

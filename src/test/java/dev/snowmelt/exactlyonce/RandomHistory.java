@@ -44,7 +44,16 @@ final class RandomHistory {
   private static final int MOST_SHORT_CALLS = 20 * TABLES.size();
 
   private static final List<WriteMode> MODES =
-      Stream.concat(Stream.of(WriteMode.APPEND), Stream.of(WriteMode.values())).toList();
+      Stream.concat(
+              Stream.of(WriteMode.APPEND, WriteMode.SOFT_DELETE), Stream.of(WriteMode.values()))
+          .toList();
+  private static final List<List<String>> KEYS =
+      List.of(
+          List.of(Row.KEY),
+          List.of("V"),
+          List.of(Row.KEY, "V"),
+          List.of(Row.KEY, Row.DAY),
+          List.of());
   private static final List<RandomSourceEdits.Kind> SOURCES =
       Stream.concat(
               Collections.nCopies(7, RandomSourceEdits.Kind.TRACKED).stream(),
@@ -154,6 +163,11 @@ final class RandomHistory {
       note("configuration edits", transfer.settings());
     } else if (roll > 54 && roll < 61 && editsDestination) {
       editDestination(table, any(List.of(DestinationEdit.values())));
+    } else if (roll >= 61 && roll < 64 && marksRows()) {
+      transfer.configure(transfer.settings().withKey(any(KEYS)));
+      note("key changes", transfer.settings().key());
+    } else if (roll >= 64 && roll < 70 && answers.quiet() && table.checker().holdsMarks()) {
+      addToMarkedTable(table);
     } else if (source.dropped()) {
       source.bringBack();
     } else if (roll >= 100 - ddlPercent) {
@@ -190,7 +204,34 @@ final class RandomHistory {
   }
 
   private boolean needsKey() {
-    return transfer.settings().writeMode().keyUse() == WriteMode.KeyUse.REQUIRED;
+    return transfer.settings().writeMode().keyUse().unique();
+  }
+
+  private boolean marksRows() {
+    return transfer.settings().writeMode() == WriteMode.SOFT_DELETE;
+  }
+
+  private void addToMarkedTable(ModelledTable table) {
+    String key = any(List.copyOf(backend.destination(table.name()).orElseThrow())).key();
+    String value = "user" + table.fresh();
+    if (random.nextBoolean()) {
+      table.checker().addToMarkedTable(() -> backend.addNote(table.name(), key, value));
+      note("users' columns", table + " " + key);
+    } else {
+      table.checker().addToMarkedTable(() -> backend.addMarkedRow(table.name(), key, value));
+      note("foreign marked rows", table + " " + key);
+    }
+  }
+
+  private void renameKey() {
+    TransferSettings settings = transfer.settings();
+    transfer.configure(settings.withRenamedKey());
+    note("renamed keys", Row.KEY);
+    assertThat(complete(transfer.full(null)).codes())
+        .containsOnly(ErrorCode.DESTINATION_INCOMPATIBLE);
+    transfer.requireCurrent();
+    transfer.configure(settings);
+    succeed(transfer.run());
   }
 
   /** A view declares no key, so it needs the schema file. */
@@ -201,7 +242,9 @@ final class RandomHistory {
         any(List.of(Transfer.OnSchemaChange.values())),
         any(List.of(64, 512)),
         random.nextInt(3) > 0 || hasView,
-        random.nextInt(3) == 0);
+        random.nextInt(3) == 0,
+        List.of(Row.KEY),
+        false);
   }
 
   private void insertIntoAll() {
@@ -330,6 +373,13 @@ final class RandomHistory {
     repeatShortCalls(calls.newRequest());
     repeatShortCalls(transfer.call(Call.Action.RESUME));
     catchUp();
+    if (marksRows()) {
+      transfer.tables().forEach(this::addToMarkedTable);
+      sources.values().forEach(RandomSourceEdits::changeRows);
+      sources.values().forEach(RandomSourceEdits::removeTwins);
+      catchUp();
+      renameKey();
+    }
     ModelledTable damaged = any(transfer.tables());
     if (transfer.settings().writeMode() != WriteMode.APPEND
         && damaged.checker().stored().orElseThrow().synced().watermark().exact()) {

@@ -40,6 +40,7 @@ final class RandomSourceEdits {
   private @Nullable Duration droppedFor;
 
   private boolean spareHasServed;
+  private @Nullable Row lastDeleted;
 
   /** {@code quiet} says whether no call, request or batch is unfinished. */
   RandomSourceEdits(
@@ -74,6 +75,9 @@ final class RandomSourceEdits {
       return;
     }
     int roll = random.nextInt(20);
+    if (roll < 6 && lastDeleted != null && returnsInPart(lastDeleted, roll < 3 ? Row.KEY : "V")) {
+      return;
+    }
     if (roll < 10 || model.rows().isEmpty()) {
       table.insert();
       log.accept("row changes", "insert " + Iterables.getLast(model.rows()));
@@ -87,10 +91,24 @@ final class RandomSourceEdits {
       log.accept("row changes", "set " + column + " = " + value + " in " + row);
     } else if (roll < 19) {
       table.edit(source -> source.delete(row.key()));
+      lastDeleted = row;
       log.accept("row changes", "delete " + row);
     } else {
       insertTwin();
     }
+  }
+
+  /** Inserts a row that shares one column with a deleted row, unless another has that value. */
+  private boolean returnsInPart(Row deleted, String column) {
+    Row shared = deleted.only(Set.of(column));
+    if (model.rows().stream().anyMatch(row -> row.only(Set.of(column)).equals(shared))) {
+      return false;
+    }
+    Row row = shared.with(column.equals(Row.KEY) ? "V" : Row.KEY, table.fresh());
+    table.edit(source -> source.insert(row));
+    log.accept("row changes", "insert " + row);
+    lastDeleted = null;
+    return true;
   }
 
   /** Every batch of a write mode that needs a key then fails. */

@@ -1,9 +1,11 @@
 package dev.snowmelt.exactlyonce;
 
 import com.google.common.collect.ImmutableSortedMap;
+import com.google.common.collect.Lists;
 import com.google.common.collect.Maps;
 import dev.snowmelt.state.Scope;
 import dev.snowmelt.table.Identifier;
+import dev.snowmelt.table.Layout;
 import dev.snowmelt.table.Ranges;
 import java.math.BigInteger;
 import java.time.LocalDate;
@@ -26,12 +28,23 @@ record Row(Map<String, String> values) {
   static final String VALID_TO = "_valid_to";
   static final String DELETED = "_deleted";
 
+  /** A column that a user adds to the destination. */
+  static final String NOTE = "note";
+
   Row {
     values = ImmutableSortedMap.copyOf(values);
   }
 
   String key() {
     return values.getOrDefault(KEY, "");
+  }
+
+  /** The values by which a layout finds the row: its key's, or with no key all that it copies. */
+  Row identity(Layout layout) {
+    return only(
+        Lists.transform(
+            layout.key().isEmpty() ? layout.columns() : layout.keyColumns(),
+            column -> column.name().text()));
   }
 
   /** The position of a number, or of the date in days. Empty for NULL. */

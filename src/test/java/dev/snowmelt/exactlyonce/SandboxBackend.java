@@ -174,6 +174,20 @@ final class SandboxBackend implements Backend, AutoCloseable {
         });
   }
 
+  @Override
+  public void addNote(String table, String key, String note) {
+    advance(Duration.ofSeconds(10)); // A table takes only five changes in ten seconds.
+    scenario.destination("ALTER TABLE DS.%s ADD COLUMN IF NOT EXISTS note STRING".formatted(table));
+    scenario.destination("UPDATE DS.%s SET note = '%s' WHERE ID = %s".formatted(table, note, key));
+  }
+
+  @Override
+  public void addMarkedRow(String table, String key, String value) {
+    advance(Duration.ofMillis(5));
+    scenario.destination(
+        "INSERT INTO DS.%s (ID, V, _deleted) VALUES (%s, '%s', TRUE)".formatted(table, key, value));
+  }
+
   /** A stalled instance's job may land between the requests for the columns and for the rows. */
   @Override
   public Optional<Multiset<Row>> destination(String table) {

@@ -4,9 +4,11 @@ import com.google.common.collect.Lists;
 import dev.snowmelt.config.Transfer;
 import dev.snowmelt.report.Json;
 import dev.snowmelt.table.WriteMode;
+import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
 import java.util.TreeMap;
+import java.util.stream.Stream;
 
 /**
  * The part of a transfer's files that histories edit.
@@ -14,6 +16,9 @@ import java.util.TreeMap;
  * @param writeMode REPLACE stands for ingestion mode FULL
  * @param partitioned whether a schema file asks for partitions by day, and marks the key
  * @param verifies whether runs verify each table every hour
+ * @param key the columns that the schema file marks as the key. With none, a table has the key that
+ *     it declares, and a view has no key
+ * @param keyRenamed whether the schema file gives those another name
  */
 record TransferSettings(
     List<String> tables,
@@ -21,14 +26,34 @@ record TransferSettings(
     Transfer.OnSchemaChange onSchemaChange,
     int fileMb,
     boolean partitioned,
-    boolean verifies) {
+    boolean verifies,
+    List<String> key,
+    boolean keyRenamed) {
   static TransferSettings of(WriteMode writeMode) {
     return new TransferSettings(
-        List.of("T"), writeMode, Transfer.OnSchemaChange.EVOLVE, 512, false, false);
+        List.of("T"),
+        writeMode,
+        Transfer.OnSchemaChange.EVOLVE,
+        512,
+        false,
+        false,
+        List.of(Row.KEY),
+        false);
   }
 
   TransferSettings withPartitions() {
-    return new TransferSettings(tables, writeMode, onSchemaChange, fileMb, true, verifies);
+    return new TransferSettings(
+        tables, writeMode, onSchemaChange, fileMb, true, verifies, key, keyRenamed);
+  }
+
+  TransferSettings withKey(List<String> columns) {
+    return new TransferSettings(
+        tables, writeMode, onSchemaChange, fileMb, true, verifies, columns, false);
+  }
+
+  TransferSettings withRenamedKey() {
+    return new TransferSettings(
+        tables, writeMode, onSchemaChange, fileMb, true, verifies, List.of(Row.KEY), true);
   }
 
   String schemaPath() {
@@ -37,12 +62,23 @@ record TransferSettings(
 
   String schemaFile() {
     var columns =
-        List.of(
-            Map.of("originalName", Row.KEY, "usageType", List.of("PRIMARY_KEY")),
-            Map.of("originalName", Row.DAY, "usageType", List.of("PARTITIONING")));
+        Stream.concat(key.stream(), Stream.of(Row.DAY)).distinct().map(this::entry).toList();
     var entries = Lists.transform(tables, name -> Map.of("originalName", name, "columns", columns));
     return Json.write(
         Map.of("databases", List.of(Map.of("originalName", "MY_DB", "tables", entries))));
+  }
+
+  private Map<String, Object> entry(String column) {
+    List<String> usage = new ArrayList<>();
+    if (key.contains(column)) {
+      usage.add("PRIMARY_KEY");
+    }
+    if (column.equals(Row.DAY)) {
+      usage.add("PARTITIONING");
+    }
+    return keyRenamed && key.contains(column)
+        ? Map.of("originalName", column, "name", "NEW_" + column, "usageType", usage)
+        : Map.of("originalName", column, "usageType", usage);
   }
 
   Map<String, Object> params() {

@@ -80,6 +80,7 @@ class GoldenSqlTest extends Scenario {
           upsert-partition-outside-key  | UPSERT  | 'PRIMARY_KEY' | 'PARTITIONING'
           history-partition-outside-key | HISTORY | 'PRIMARY_KEY' | 'PARTITIONING'
           soft-delete                   | SOFT_DELETE | 'PRIMARY_KEY' |
+          soft-delete-no-key            | SOFT_DELETE |               | 'PARTITIONING'
           """)
   void increments(String name, String mode, String idUsage, String dayUsage) {
     configureOrders(mode, entries(column("ID", idUsage), column("DAY", dayUsage)));

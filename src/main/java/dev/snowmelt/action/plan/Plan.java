@@ -96,7 +96,7 @@ public record Plan(CallContext context) implements Action {
           .copiedAs()
           .flatMap(layout -> preflight.ignoredPartitioning(state.table(), layout))
           .ifPresent(notes::add);
-      TakeoverAdvice.of(context.transfer(), survey, planner, state, decision).ifPresent(notes::add);
+      notes.addAll(DestinationAdvice.of(survey, planner, state, decision, context.transfer().id()));
 
       return new Planned(entry(preflight, state, decision), Optional.of(decision), notes);
     } catch (RuntimeException e) {

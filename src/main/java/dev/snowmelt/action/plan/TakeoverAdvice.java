@@ -1,17 +1,11 @@
 package dev.snowmelt.action.plan;
 
-import dev.snowmelt.config.Transfer;
-import dev.snowmelt.error.ErrorCode;
 import dev.snowmelt.plan.Admission;
-import dev.snowmelt.plan.Decision;
-import dev.snowmelt.plan.Planner;
-import dev.snowmelt.plan.Survey;
 import dev.snowmelt.report.Json;
 import dev.snowmelt.spi.Destination;
-import dev.snowmelt.state.Owner;
-import dev.snowmelt.state.TableState;
 import dev.snowmelt.table.Column;
 import dev.snowmelt.table.ColumnName;
+import dev.snowmelt.table.DatasetName;
 import dev.snowmelt.table.Identifier;
 import dev.snowmelt.table.Layout;
 import dev.snowmelt.table.SourceType;
@@ -30,35 +24,26 @@ import java.util.regex.Pattern;
  */
 record TakeoverAdvice(Layout layout, Destination.Target target) {
   private static final Pattern MARK = Pattern.compile("delet");
+  private static final Pattern TIME_OF_DELETION =
+      Pattern.compile("delet.*( TIMESTAMP| DATETIME| DATE|_at STRING)$");
   private static final Pattern STAMP = Pattern.compile("sync|load|publish|emit|extract");
 
-  /**
-   * It is also given while the takeover is refused, so that it can be read before it is allowed.
-   */
-  static Optional<String> of(
-      Transfer transfer, Survey survey, Planner planner, TableState state, Decision decision) {
-    boolean refused =
-        decision
-            .failure()
-            .filter(error -> error.code() == ErrorCode.DESTINATION_NOT_OWNED)
-            .isPresent();
-    if (!(refused || decision instanceof Decision.Work)) {
-      return Optional.empty();
-    }
-    Owner ours = Owner.of(transfer.id(), state.table());
-    return survey
-        .destinations()
-        .listed(state.table())
-        .filter(table -> table.ordinary() && !ours.equals(table.owner()))
-        .flatMap(
-            table ->
-                new TakeoverAdvice(
-                        decision.copiedAs().orElseGet(() -> planner.layout(state)),
-                        survey.destinations().target(state.table()))
-                    .text());
+  /** For each column that holds the time at which the other tool saw a row deleted. */
+  List<String> timesOfDeletion(DatasetName dataset) {
+    boolean marksStay =
+        layout.deleted() != null && layout.markColumns().stream().allMatch(target::holds);
+    return target.columnTypes().entrySet().stream()
+        .filter(
+            column ->
+                !marksStay
+                    && TIME_OF_DELETION.matcher(column.getKey() + " " + column.getValue()).find())
+        .map(column -> new ColumnName(column.getKey()))
+        .filter(name -> layout.columnNamed(name).isEmpty())
+        .map(name -> Admission.markingRowsWith(name, dataset, layout))
+        .toList();
   }
 
-  private Optional<String> text() {
+  Optional<String> text() {
     Map<String, String> others = new LinkedHashMap<>(target.columnTypes());
     Set<Column> retyped = Admission.retyped(layout, target);
     List<String> breaks = new ArrayList<>();
@@ -67,13 +52,20 @@ record TakeoverAdvice(Layout layout, Destination.Target target) {
       String type = others.remove(ColumnName.fold(column.name().text()));
       if (type != null && retyped.contains(column)) {
         breaks.add("%s, which changes from %s to %s".formatted(column.name(), type, column.type()));
-        keepingType(column, type).ifPresent(settings::add);
+        keepingType(column, type)
+            .filter(setting -> layout.columns().contains(column))
+            .ifPresent(settings::add);
       }
     }
-    boolean stay = layout.continuesMarks(target.columnTypes().keySet());
     others.forEach(
         (name, type) -> {
-          breaks.add(name + (stay ? ", which becomes NULL in current rows" : ", which is dropped"));
+          breaks.add(
+              name
+                  + switch (Admission.fate(layout, target, name)) {
+                    case DROPPED -> ", which is dropped";
+                    case EMPTIED -> ", which becomes NULL in current rows";
+                    case KEPT -> ", which keeps its values but is no longer written";
+                  });
           keepingColumn(name, type).ifPresent(settings::add);
         });
     if (breaks.isEmpty()) {

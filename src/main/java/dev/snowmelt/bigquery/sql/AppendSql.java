@@ -16,7 +16,7 @@ record AppendSql() implements WriteSql {
   }
 
   @Override
-  public Tally.Rows tally(Tally.Rows merged, long staged) {
-    return new Tally.Rows(staged, 0, 0);
+  public Tally.Rows tally(Tally.Rows merged, Census census) {
+    return new Tally.Rows(census.staged(), 0, 0);
   }
 }

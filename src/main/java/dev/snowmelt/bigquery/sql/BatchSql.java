@@ -6,6 +6,7 @@ import static java.util.stream.Collectors.joining;
 import dev.snowmelt.spi.Destination.Matching;
 import dev.snowmelt.state.Batch;
 import dev.snowmelt.table.Column;
+import dev.snowmelt.table.ColumnName;
 import dev.snowmelt.table.Identifier;
 import dev.snowmelt.table.Layout;
 import dev.snowmelt.table.TargetType;
@@ -15,6 +16,7 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
+import java.util.Set;
 import java.util.function.Function;
 import java.util.stream.Stream;
 import org.apache.commons.lang3.StringUtils;
@@ -30,15 +32,20 @@ public final class BatchSql {
   private final Map<Identifier, Integer> positions = new HashMap<>();
   private final String work;
   private final SqlTable target;
+  private final Set<String> former;
   private final long rows;
 
-  /** {@code work} is the quoted name of the work table, which must hold this many rows. */
-  public BatchSql(Batch batch, String work, SqlTable target, long rows) {
+  /**
+   * {@code work} is the quoted name of the work table, which must hold this many rows. {@code
+   * former} has the folded names of the columns that live rows are to be NULL in.
+   */
+  public BatchSql(Batch batch, String work, SqlTable target, Set<String> former, long rows) {
     this.batch = batch;
     this.columns = batch.layout().columns();
     columns.forEach(column -> positions.put(column.source().name(), positions.size()));
     this.work = work;
     this.target = target;
+    this.former = former;
     this.rows = rows;
   }
 
@@ -58,6 +65,10 @@ public final class BatchSql {
     return target;
   }
 
+  boolean former(ColumnName name) {
+    return former.contains(ColumnName.fold(name.text()));
+  }
+
   String work() {
     return work;
   }
@@ -68,7 +79,7 @@ public final class BatchSql {
   }
 
   /** Checks the row count, which is free, and counts flags, which are NULL and free unless set. */
-  String census() {
+  String census(String... more) {
     List<String> values = new ArrayList<>();
     values.add("IF(COUNT(*) = %s, TRUE, %s) AS whole".formatted(rows, Marker.ROW_COUNT.raise()));
     for (Column column : counted(batch.layout())) {
@@ -78,6 +89,7 @@ public final class BatchSql {
               : "n" + position(column);
       values.add("COUNTIF(" + (batch.stagesDeletes() ? inserted() + " AND " : "") + lost + ")");
     }
+    values.addAll(List.of(more));
     return "SELECT " + String.join(",\n  ", values) + "\nFROM " + work + ";\n";
   }
 
@@ -85,8 +97,31 @@ public final class BatchSql {
   Template template(String text) {
     return new Template(text)
         .with("target", target.name())
-        .with("key", each(key(), column -> Conversion.identity(column, staged(column))))
+        .with("key", keyValues())
         .with("converted", converted(columns));
+  }
+
+  String keyValues() {
+    return each(key(), column -> Conversion.identity(column, staged(column)));
+  }
+
+  /** Joins {@code t} to the keys of an increment's rows, which the query calls {@code changed}. */
+  String onlyChangedKeys(Matching matching) {
+    return batch.full()
+        ? ""
+        : "\nJOIN (SELECT %s, ROW_NUMBER() OVER (PARTITION BY %s) AS n FROM changed) AS s\nON s.n = 1 AND %s"
+            .formatted(each(key(), this::staged), keyValues(), sameKey(matching));
+  }
+
+  /**
+   * TRUE, or fails if the source has a key twice. It reads the key's {@code inserts}, {@code
+   * deletes}, and current {@code copies} in the destination.
+   */
+  String keyIsUnique(Matching matching) {
+    String besideHeld = batch.full() ? "" : " OR (inserts = 1 AND deletes = 0 AND copies > 0)";
+    return unlessNullKey(
+        matching,
+        "IF(inserts > 1%s, %s, TRUE)".formatted(besideHeld, Marker.DUPLICATE_KEY.raise()));
   }
 
   /** Unlike a new table or a truncating job, DML keeps the table's policies and settings. */
@@ -151,11 +186,13 @@ public final class BatchSql {
     return added;
   }
 
-  /** Their values: the batch's watermark, and no mark. */
+  /** Such a column's value: the batch's watermark, or no mark. */
+  String stamp(Column column) {
+    return column.type() == TargetType.BOOL ? "FALSE" : watermark();
+  }
+
   private String stamps() {
-    return stamped().stream()
-        .map(column -> ", " + (column.type() == TargetType.BOOL ? "FALSE" : watermark()))
-        .collect(joining());
+    return stamped().stream().map(column -> ", " + stamp(column)).collect(joining());
   }
 
   String watermark() {

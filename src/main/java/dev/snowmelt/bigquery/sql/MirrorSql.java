@@ -154,8 +154,8 @@ record MirrorSql() implements WriteSql {
    * Identical rows that remain are deleted and inserted again, which cancels out of the difference.
    */
   @Override
-  public Tally.Rows tally(Tally.Rows merged, long staged) {
-    long added = (staged + merged.inserted() - merged.deleted()) / 2;
-    return new Tally.Rows(added, 0, staged - added);
+  public Tally.Rows tally(Tally.Rows merged, Census census) {
+    long added = (census.staged() + merged.inserted() - merged.deleted()) / 2;
+    return new Tally.Rows(added, 0, census.staged() - added);
   }
 }

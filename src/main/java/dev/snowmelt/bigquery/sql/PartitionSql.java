@@ -51,22 +51,43 @@ record PartitionSql(String declaration, String assignment, @Nullable String filt
   }
 
   /**
-   * The partitions that hold the batch's keys. If the partition column is no part of the key, a row
-   * may have moved or collide anywhere, so the destination's keys are searched.
+   * The partitions that hold the batch's keys, or with no key its rows. If the partition column is
+   * no part of the key, a row may have moved or collide anywhere, so the destination's keys are
+   * searched.
    */
   static PartitionSql ofKeys(BatchSql sql, Matching matching) {
-    SqlTable target = sql.target();
-    String keys = subquery(sql.converted(sql.key()));
-    String search =
-        "%s AS t\nJOIN %s AS s\nON %s%s"
-            .formatted(target.name(), keys, sql.sameKey(matching), everyRow(sql).where());
     return column(sql)
         .map(
             column ->
-                sql.key().contains(column)
-                    ? touched(sql, column, sql.staged(column), keys)
-                    : touched(sql, column, target.value(column), search))
+                sql.key().isEmpty() || sql.key().contains(column)
+                    ? touched(
+                        sql, column, sql.staged(column), subquery(sql.converted(List.of(column))))
+                    : touched(sql, column, sql.target().value(column), search(sql, matching)))
         .orElse(everyRow(sql));
+  }
+
+  /** The partitions that hold the batch's keys or these rows. */
+  static PartitionSql ofKeysAnd(BatchSql sql, PartitionSql rows) {
+    return column(sql)
+        .map(
+            column -> {
+              String select = "SELECT " + sql.target().value(column) + " AS held\nFROM ";
+              String both =
+                  (select + search(sql, Matching.GENERAL))
+                      + "\nUNION ALL\n"
+                      + (select + sql.target().name() + " AS t" + rows.where());
+              return touched(sql, column, "held", subquery(both));
+            })
+        .orElse(everyRow(sql));
+  }
+
+  private static String search(BatchSql sql, Matching matching) {
+    return "%s AS t\nJOIN %s AS s\nON %s%s"
+        .formatted(
+            sql.target().name(),
+            subquery(sql.converted(sql.key())),
+            sql.sameKey(matching),
+            everyRow(sql).where());
   }
 
   private static String subquery(String query) {

@@ -15,6 +15,7 @@ import java.util.Objects;
 import java.util.Optional;
 import java.util.Set;
 import java.util.stream.Collectors;
+import java.util.stream.Stream;
 import org.apache.commons.lang3.StringUtils;
 import org.jspecify.annotations.Nullable;
 
@@ -30,6 +31,7 @@ import org.jspecify.annotations.Nullable;
 public record SqlTable(
     String name,
     @Nullable Partitioning partitioning,
+    List<ColumnName> columns,
     List<ColumnName> nullUnlessWritten,
     Set<String> collated,
     @Nullable String everyRow) {
@@ -44,15 +46,12 @@ public record SqlTable(
                         Partitioning.Unit.valueOf(requireNonNullElse(by.getType(), "DAY"))))
             .orElse(null);
     List<ColumnName> nullUnlessWritten =
-        fields(table).stream()
-            .filter(
-                field ->
-                    !"REPEATED".equals(field.getMode())
-                        && field.getDefaultValueExpression() == null)
-            .map(TableFieldSchema::getName)
-            .filter(ColumnName::allowed)
-            .map(ColumnName::new)
-            .toList();
+        names(
+            fields(table).stream()
+                .filter(
+                    field ->
+                        !"REPEATED".equals(field.getMode())
+                            && field.getDefaultValueExpression() == null));
     Set<String> collated =
         fields(table).stream()
             .filter(field -> StringUtils.isNotEmpty(field.getCollation()))
@@ -72,7 +71,20 @@ public record SqlTable(
       everyRow = "(%1$s IS NULL OR %1$s < %2$s OR %1$s >= %2$s)".formatted(column, pivot);
     }
     return new SqlTable(
-        quote(table.getTableReference()), partitioning, nullUnlessWritten, collated, everyRow);
+        quote(table.getTableReference()),
+        partitioning,
+        names(fields(table).stream()),
+        nullUnlessWritten,
+        collated,
+        everyRow);
+  }
+
+  private static List<ColumnName> names(Stream<TableFieldSchema> fields) {
+    return fields
+        .map(TableFieldSchema::getName)
+        .filter(ColumnName::allowed)
+        .map(ColumnName::new)
+        .toList();
   }
 
   /** A table's name in SQL. No part can hold a backtick or a backslash. */

@@ -65,7 +65,7 @@ record UpsertSql() implements WriteSql {
   }
 
   @Override
-  public Tally.Rows tally(Tally.Rows merged, long staged) {
+  public Tally.Rows tally(Tally.Rows merged, Census census) {
     return merged;
   }
 }

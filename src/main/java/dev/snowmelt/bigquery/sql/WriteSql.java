@@ -13,7 +13,8 @@ import org.jspecify.annotations.Nullable;
  * commits, so a script that failed has changed the destination if and only if that statement's own
  * job succeeded.
  */
-public sealed interface WriteSql permits AppendSql, UpsertSql, MirrorSql, MarkingSql {
+public sealed interface WriteSql
+    permits AppendSql, UpsertSql, MirrorSql, HistorySql, SoftDeleteSql {
   static WriteSql of(WriteMode mode) {
     return switch (mode) {
       case APPEND, REPLACE -> new AppendSql();
@@ -37,9 +38,21 @@ public sealed interface WriteSql permits AppendSql, UpsertSql, MirrorSql, Markin
    * The rows that a batch changed, when its script ended in a MERGE.
    *
    * @param merged what BigQuery counted for that statement
-   * @param staged how many rows the work table had
    */
-  Tally.Rows tally(Tally.Rows merged, long staged);
+  Tally.Rows tally(Tally.Rows merged, Census census);
+
+  /**
+   * What a script counted before it wrote.
+   *
+   * @param staged how many rows the work table had
+   * @param growth by how many the current rows grow; null unless the script counts that
+   */
+  record Census(long staged, @Nullable Long growth) {}
+
+  /** Whether the script's census ends in {@link Census#growth}. */
+  static boolean countsGrowth(Layout layout) {
+    return layout.deleted() != null && layout.key().isEmpty();
+  }
 
   static String script(BatchSql sql, Matching matching) {
     WriteSql mode = of(sql.batch().layout().writeMode());

@@ -212,8 +212,10 @@ final class LayoutBuilder {
         config.usesDeclaredKey() ? declaredKey : marked(Overlay.Usage.PRIMARY_KEY);
     List<Identifier> lacking =
         key.stream().filter(name -> excluded.contains(name) || !live.containsKey(name)).toList();
-    if (config.writeMode().keyUse() == WriteMode.KeyUse.REQUIRED) {
-      if (key.isEmpty() && problems.isEmpty()) {
+    if (config.writeMode().keyUse().unique()) {
+      if (key.isEmpty()
+          && problems.isEmpty()
+          && config.writeMode().keyUse() == WriteMode.KeyUse.REQUIRED) {
         fault = UnmappableException.Fault.NO_KEY;
         problem(
             "%s needs a key, and %s declares no primary key in Snowflake. Declare one, mark PRIMARY_KEY columns in the schema file, or use the write mode MIRROR.",
@@ -221,11 +223,22 @@ final class LayoutBuilder {
       }
       for (Identifier name : lacking) {
         problem(
-            "The key column %s of %s is %s: choose another key, or use the write mode MIRROR.",
-            name, table, live.containsKey(name) ? "in exclude_columns" : "gone");
+            "The key column %s of %s is %s: choose another key, or use the write mode MIRROR.%s",
+            name, table, live.containsKey(name) ? "in exclude_columns" : "gone", keepingName(name));
       }
     }
     return lacking.isEmpty() ? live.keySet().stream().filter(key::contains).toList() : List.of();
+  }
+
+  private String keepingName(Identifier key) {
+    return Optional.ofNullable(previous)
+        .filter(earlier -> !live.containsKey(key))
+        .flatMap(earlier -> earlier.column(key))
+        .map(
+            was ->
+                " If it was renamed, change its originalName in the schema file, and give it the \"name\": \"%s\"."
+                    .formatted(was.name()))
+        .orElse("");
   }
 
   /** A filter's column may be excluded, but must exist: without it every row would be copied. */

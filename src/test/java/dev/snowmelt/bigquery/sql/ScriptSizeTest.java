@@ -16,7 +16,9 @@ import dev.snowmelt.table.DatasetName;
 import dev.snowmelt.table.FullCopyReason;
 import dev.snowmelt.table.Identifier;
 import dev.snowmelt.table.Layout;
+import dev.snowmelt.table.Partitioning;
 import dev.snowmelt.table.Projection;
+import dev.snowmelt.table.Ranges;
 import dev.snowmelt.table.SourceColumn;
 import dev.snowmelt.table.SourceTable;
 import dev.snowmelt.table.SourceType;
@@ -25,12 +27,16 @@ import dev.snowmelt.table.TableId;
 import dev.snowmelt.table.TableName;
 import dev.snowmelt.table.TargetType;
 import dev.snowmelt.table.WriteMode;
+import java.math.BigInteger;
 import java.time.Instant;
 import java.util.List;
 import java.util.Set;
 import java.util.stream.IntStream;
+import java.util.stream.Stream;
 import org.apache.commons.lang3.StringUtils;
+import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
 import org.junit.jupiter.params.provider.EnumSource;
 
 /** BigQuery refuses more than a megabyte of SQL. */
@@ -49,31 +55,86 @@ class ScriptSizeTest {
   @EnumSource
   void everyScriptOf2000ColumnsWithLongNamesFits(WriteMode mode) {
     List<Column> columns = IntStream.range(0, 2000).mapToObj(ScriptSizeTest::column).toList();
-    var layout =
-        new Layout(
-            new TableName("T"),
-            mode,
-            mode.keyUse() == WriteMode.KeyUse.NONE
-                ? List.of()
-                : List.of(columns.get(0).source().name()),
-            new Projection(columns, List.of()),
-            List.of(),
-            null,
-            mode == WriteMode.SOFT_DELETE ? new ColumnName("_deleted") : null,
-            null,
-            List.of(),
-            List.of(),
-            List.of());
-    var target = new SqlTable("`project.dataset.T`", null, List.of(), Set.of(), null);
+    Layout layout = layout(mode, columns, mode.keyUse() == WriteMode.KeyUse.NONE ? 0 : 1);
+    var target = new SqlTable("`project.dataset.T`", null, List.of(), List.of(), Set.of(), null);
     for (Scope scope :
         List.of(Scope.changesSince(Instant.EPOCH), Scope.everyRow(FullCopyReason.FIRST_RUN))) {
       for (Matching matching : Matching.values()) {
-        var sql = new BatchSql(batch(layout, scope), "`project.dataset.work`", target, 1);
+        var sql = new BatchSql(batch(layout, scope), "`project.dataset.work`", target, Set.of(), 1);
         assertThat(WriteSql.script(sql, matching).getBytes(UTF_8).length)
             .as("%s, %s", scope, matching)
             .isLessThanOrEqualTo(1_000_000);
       }
     }
+  }
+
+  @ParameterizedTest
+  @CsvSource({
+    "REPLACE, 0, true, 1",
+    "UPSERT, 1, true, 1",
+    "MIRROR, 0, true, 1",
+    "HISTORY, 1, true, 2",
+    "SOFT_DELETE, 0, true, 2",
+    "SOFT_DELETE, 1, true, 2",
+    "SOFT_DELETE, 1, false, 1",
+    "SOFT_DELETE, 3, true, 2"
+  })
+  void theConditionOnRangesIsSeldomRepeated(
+      WriteMode mode, int keyColumns, boolean partitioned, int times) {
+    assertThat(
+            StringUtils.countMatches(replacingRanges(mode, keyColumns, partitioned), ">= DATETIME"))
+        .isEqualTo(times);
+  }
+
+  @Test
+  void aNewRowLeavesOutAUsersColumnThatHasADefault() {
+    assertThat(replacingRanges(WriteMode.SOFT_DELETE, 1, false))
+        .containsPattern("AND s.action = 'INSERT' THEN\\nINSERT \\((`C\\w+`, ){3}`_deleted`\\)");
+  }
+
+  /** The ranges divide the third column. The table also has a user's column with a default. */
+  static String replacingRanges(WriteMode mode, int keyColumns, boolean partitioned) {
+    List<Column> columns = IntStream.range(0, 3).mapToObj(ScriptSizeTest::column).toList();
+    Layout layout = layout(mode, columns, keyColumns);
+    Column time = columns.get(2);
+    var by =
+        new Ranges(
+            time.source().name(),
+            Ranges.Unit.DAY,
+            BigInteger.ZERO,
+            BigInteger.ONE,
+            BigInteger.valueOf(800_000));
+    Scope scope =
+        Scope.everyRow(FullCopyReason.TABLE_REPLACED)
+            .compared(
+                new Scope.Totals(9, 2, List.of()), new Scope.Partial(by, List.of("700001"), 1L, 1));
+    List<ColumnName> names = layout.destinationColumns().stream().map(Column::name).toList();
+    var target =
+        new SqlTable(
+            "`project.dataset.T`",
+            partitioned ? new Partitioning(time.name(), Partitioning.Unit.DAY) : null,
+            Stream.concat(names.stream(), Stream.of(new ColumnName("note"))).toList(),
+            names,
+            Set.of(),
+            null);
+    return WriteSql.script(
+        new BatchSql(batch(layout, scope), "`project.dataset.work`", target, Set.of(), 1),
+        Matching.PLAIN);
+  }
+
+  private static Layout layout(WriteMode mode, List<Column> columns, int keyColumns) {
+    return new Layout(
+        new TableName("T"),
+        mode,
+        columns.stream().limit(keyColumns).map(column -> column.source().name()).toList(),
+        new Projection(columns, List.of()),
+        List.of(),
+        null,
+        mode == WriteMode.SOFT_DELETE ? new ColumnName("_deleted") : null,
+        null,
+        List.of(),
+        List.of(),
+        List.of());
   }
 
   private static Column column(int index) {
