@@ -20,15 +20,19 @@ import dev.snowmelt.table.WriteMode;
 import dev.snowmelt.table.mapping.Naming;
 import dev.snowmelt.table.mapping.TypeMapping;
 import java.time.Duration;
-import java.util.ArrayList;
+import java.util.LinkedHashMap;
 import java.util.List;
+import java.util.Map;
 
 /**
  * Every key of a transfer file's {@code params}, with its type, bounds and default. {@link Params}
  * reads by these declarations, and the reference page is made from them.
+ *
+ * @param fallback the default value as it would be written; empty if there is none
  */
-public final class Param<T> {
-  private static final List<Param<?>> ALL = new ArrayList<>();
+public record Param<T>(
+    String key, Use use, Params.Type<T> type, String help, String fallback, boolean inDigest) {
+  private static final Map<String, Param<?>> ALL = new LinkedHashMap<>();
   private static final String GCS_ONLY =
       "S3 and Azure staging are not supported: stage in Cloud Storage, with `staging_gcs_uri`.";
   private static final String OWN_NETWORK =
@@ -285,32 +289,23 @@ public final class Param<T> {
 
   // The parameters of BigQuery Data Transfer Service that nothing reads.
   static {
-    declare(
-        "cloud_provider", Use.IGNORED, TEXT, "Snowflake unloads to Cloud Storage from any cloud.");
-    declare(
-        "service_account",
-        Use.IGNORED,
-        TEXT,
-        "The function's own service account reads the files.");
-    declare(
-        "specify_translation_output",
-        Use.IGNORED,
-        TEXT,
-        "It only changes what Google's console shows.");
-    declare(
-        "translation_output_gcs_path",
+    unread(Use.IGNORED, "cloud_provider", "Snowflake unloads to Cloud Storage from any cloud.");
+    unread(Use.IGNORED, "service_account", "The function's own service account reads the files.");
+    unread(
+        Use.IGNORED, "specify_translation_output", "It only changes what Google's console shows.");
+    unread(
         Use.REFUSED,
-        TEXT,
+        "translation_output_gcs_path",
         "Translation output is not read: put its names and types in a schema file.");
-    declare("staging_s3_uri", Use.REFUSED, TEXT, GCS_ONLY);
-    declare("aws_access_key_id", Use.REFUSED, TEXT, GCS_ONLY);
-    declare("aws_secret_access_key", Use.REFUSED, TEXT, GCS_ONLY);
-    declare("azure_storage_account", Use.REFUSED, TEXT, GCS_ONLY);
-    declare("staging_azure_container", Use.REFUSED, TEXT, GCS_ONLY);
-    declare("azure_sas_token", Use.REFUSED, TEXT, GCS_ONLY);
-    declare("use_private_network", Use.REFUSED, TEXT, OWN_NETWORK);
-    declare("service_attachment", Use.REFUSED, TEXT, OWN_NETWORK);
-    declare("private_network_service", Use.REFUSED, TEXT, OWN_NETWORK);
+    unread(Use.REFUSED, "staging_s3_uri", GCS_ONLY);
+    unread(Use.REFUSED, "aws_access_key_id", GCS_ONLY);
+    unread(Use.REFUSED, "aws_secret_access_key", GCS_ONLY);
+    unread(Use.REFUSED, "azure_storage_account", GCS_ONLY);
+    unread(Use.REFUSED, "staging_azure_container", GCS_ONLY);
+    unread(Use.REFUSED, "azure_sas_token", GCS_ONLY);
+    unread(Use.REFUSED, "use_private_network", OWN_NETWORK);
+    unread(Use.REFUSED, "service_attachment", OWN_NETWORK);
+    unread(Use.REFUSED, "private_network_service", OWN_NETWORK);
   }
 
   /** What Snowmelt does with a parameter. */
@@ -325,33 +320,20 @@ public final class Param<T> {
     REFUSED
   }
 
-  private final String key;
-  private final Use use;
-  private final Params.Type<T> type;
-  private final String help;
-  private String fallback = "";
-  private boolean inDigest = true;
-
-  private Param(String key, Use use, Params.Type<T> type, String help) {
-    this.key = key;
-    this.use = use;
-    this.type = type;
-    this.help = help;
-  }
-
   private static <T> Param<T> declare(String key, Use use, Params.Type<T> type, String help) {
-    var param = new Param<>(key, use, type, help);
-    ALL.add(param);
-    return param;
+    return new Param<>(key, use, type, (help + " " + type.bounds()).strip(), "", true).listed();
   }
 
   private static <T> Param<T> optional(String key, Params.Type<T> type, String help) {
     return declare(key, Use.OPTIONAL, type, help);
   }
 
+  private static void unread(Use use, String key, String help) {
+    declare(key, use, TEXT, help);
+  }
+
   private Param<T> byDefault(String written) {
-    fallback = written;
-    return this;
+    return new Param<>(key, use, type, help, written, inDigest).listed();
   }
 
   /**
@@ -359,41 +341,20 @@ public final class Param<T> {
    * a table's own settings hold what it says.
    */
   private Param<T> outsideDigest() {
-    inDigest = false;
+    return new Param<>(key, use, type, help, fallback, false).listed();
+  }
+
+  private Param<T> listed() {
+    ALL.put(key, this);
     return this;
   }
 
   /** In the order of the reference page. */
   public static List<Param<?>> values() {
-    return List.copyOf(ALL);
-  }
-
-  public String key() {
-    return key;
-  }
-
-  public Use use() {
-    return use;
-  }
-
-  /** The default value as it would be written; empty if there is none. */
-  public String fallback() {
-    return fallback;
-  }
-
-  public String help() {
-    return (help + " " + type.bounds()).strip();
+    return List.copyOf(ALL.values());
   }
 
   public boolean namesSecretFile() {
     return type.equals(SECRET_FILE);
-  }
-
-  Params.Type<T> type() {
-    return type;
-  }
-
-  boolean inDigest() {
-    return inDigest;
   }
 }
