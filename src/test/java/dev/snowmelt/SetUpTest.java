@@ -216,7 +216,8 @@ class SetUpTest extends Scenario {
     assertThat(String.join("\n", findings(answer, "ERROR")))
         .contains(
             "GRANT USAGE ON WAREHOUSE",
-            "SET STORAGE_ALLOWED_LOCATIONS",
+            "SET STORAGE_ALLOWED_LOCATIONS = ('gcs://",
+            "/', 'gcs://no-such-bucket/",
             "gcloud storage buckets create gs://no-such-bucket",
             "is in US, but the destination",
             "KEYLESS declares no primary key",

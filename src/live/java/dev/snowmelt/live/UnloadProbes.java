@@ -80,7 +80,7 @@ record UnloadProbes(Scratch scratch) {
     expect("the loaded rows", load("named", "c0"), List.of("a"));
   }
 
-  /** All that must hold before the salt can move from the statements' text to a variable. */
+  /** The salt is sent at sign-in, as a session variable. */
   private void saltVariable() throws IOException {
     scratch.snowflake().execute("CREATE TABLE salted AS SELECT 'a' AS v");
     String query = "SELECT $salt || v AS \"c0\" FROM salted";

@@ -95,7 +95,7 @@ record Commit(ActiveBatch active, Apply.Applied applied) {
     }
     Optional.ofNullable(synced.lastBatch().stamped())
         .filter(found -> !batch.scope().nothing())
-        .ifPresent(found -> notes.add(found.advice()));
+        .ifPresent(found -> notes.add(found.advice(batch.table())));
     var effects =
         new TableReport.Effects(
             tally.rows(),

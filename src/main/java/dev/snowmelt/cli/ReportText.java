@@ -194,6 +194,9 @@ record ReportText(Launch launch) {
   private static List<String> remarks(JsonNode item) {
     List<String> remarks =
         new ArrayList<>(texts(item, "schemaChanges", "notes", "warnings").toList());
+    if (item.hasNonNull("warning")) {
+      remarks.add(item.get("warning").asText());
+    }
     if (item.has("preservedAs")) {
       remarks.add("The earlier rows are in the snapshot " + item.get("preservedAs").asText() + ".");
     }

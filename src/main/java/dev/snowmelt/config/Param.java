@@ -177,7 +177,7 @@ public record Param<T>(
       optional(
               "exclude_columns",
               TEXTS,
-              "A list of `TABLE.COLUMN` or `*.COLUMN` that never leave Snowflake.")
+              "A list of `TABLE.COLUMN` or `*.COLUMN` that never leave Snowflake. In the column, `*` matches any text.")
           .outsideDigest();
   public static final Param<List<String>> HASH_COLUMNS =
       optional(
@@ -189,7 +189,7 @@ public record Param<T>(
       optional(
               "allow_columns",
               TEXTS,
-              "Columns that are copied although they are [named like a protected one](protecting.md#names-are-protected-in-every-table). Written like `exclude_columns`.")
+              "Columns that are copied although they [may hold protected values](protecting.md#when-a-table-stops). Written like `exclude_columns`.")
           .outsideDigest();
   public static final Param<Secret> HASH_SALT_FILE =
       optional(

@@ -1,14 +1,14 @@
 package dev.snowmelt.config;
 
-import static java.util.stream.Collectors.toCollection;
-
 import com.google.common.collect.Maps;
 import dev.snowmelt.table.Identifier;
 import dev.snowmelt.table.Spelling;
 import dev.snowmelt.table.TableId;
+import dev.snowmelt.table.mapping.ColumnRule;
 import dev.snowmelt.table.mapping.Overlay;
 import dev.snowmelt.table.mapping.TableConfig;
 import java.util.ArrayList;
+import java.util.Comparator;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
@@ -77,7 +77,7 @@ public record TableConfigs(
   }
 
   /** The columns that are excluded or hashed in every table. */
-  public List<String> protectedEverywhere() {
+  public List<ColumnRule> protectedEverywhere() {
     return everywhere(Stream.concat(exclusions.stream(), hashes.stream()).toList());
   }
 
@@ -167,13 +167,16 @@ public record TableConfigs(
         problems.add(ambiguous(place, written, found));
       }
     }
-    Set<String> everywhere =
-        everywhere(entries).stream().map(Identifier::fold).collect(toCollection(TreeSet::new));
+    Set<ColumnRule> everywhere = new TreeSet<>(Comparator.comparing(ColumnRule::key));
+    everywhere.addAll(everywhere(entries));
     return table -> new TableConfig.Columns(named.getOrDefault(table, List.of()), everywhere);
   }
 
-  private static List<String> everywhere(List<String> entries) {
-    return entries.stream().flatMap(entry -> everywhere(entry).stream()).toList();
+  private static List<ColumnRule> everywhere(List<String> entries) {
+    return entries.stream()
+        .flatMap(entry -> everywhere(entry).stream())
+        .map(ColumnRule::of)
+        .toList();
   }
 
   /** The column of an entry that is for every table. */

@@ -21,7 +21,7 @@ import org.apache.commons.lang3.StringUtils;
 public final class TransferFiles {
   private static final int MAX_BYTES = 1 << 20;
   private static final int MAX_COLUMN_ENTRIES = 10_000;
-  private static final Pattern NOT_ONE_NAME = Pattern.compile("^$|[.*,;\"]");
+  private static final Pattern NOT_ONE_NAME = Pattern.compile("^$|[.,;\"]");
   private static final Pattern TOPIC =
       Pattern.compile("projects/[a-z0-9][\\w.:-]*/topics/[A-Za-z][\\w.~+%-]{0,254}");
 
@@ -242,7 +242,7 @@ public final class TransferFiles {
             entry ->
                 params.problem(
                     param,
-                    "has %s, but *. takes one column's name, with no table, wildcard or quotes. Write a list such as [\"*.SSN\", \"*.EMAIL\"], or name the table."
+                    "has %s, but *. takes one column's name, with no table or quotes. Write a list such as [\"*.SSN\", \"*.*EMAIL*\"], or name the table."
                         .formatted(StringUtils.abbreviate(entry, 80))));
     return entries;
   }

@@ -36,7 +36,7 @@ record AbsentTables(Transfer transfer, Survey survey) {
               : sourceMissing(state.synced().watermark().source(), absence));
     }
     boolean expired = age.compareTo(ABSENT_STATE_LASTS) >= 0 || state.synced() == null;
-    return expired && !needsState(survey.config(table))
+    return expired && state.forgotten() == null && !needsState(survey.config(table))
         ? new Decision.Expired()
         : new Decision.Absent(absence, null);
   }
@@ -54,7 +54,7 @@ record AbsentTables(Transfer transfer, Survey survey) {
             + " or set on_missing_table to KEEP.",
         table,
         absence.since().truncatedTo(ChronoUnit.SECONDS),
-        SurveyNotes.grant(transfer, source.kind()),
+        SurveyNotes.grant(transfer, source),
         Call.forgetting(transfer.id(), table));
   }
 }

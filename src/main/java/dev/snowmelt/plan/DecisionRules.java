@@ -4,6 +4,7 @@ import dev.snowmelt.config.Call;
 import dev.snowmelt.config.Transfer;
 import dev.snowmelt.error.ErrorCode;
 import dev.snowmelt.error.ErrorInfo;
+import dev.snowmelt.state.LastCopy;
 import dev.snowmelt.state.Scope;
 import dev.snowmelt.state.SyncedTable;
 import dev.snowmelt.state.TableState;
@@ -24,6 +25,7 @@ import org.jspecify.annotations.Nullable;
  * Decides a table from its stored state, its source and its destination. It is a pure function.
  *
  * @param fullCopy why a full copy is due whatever has changed; null if none is
+ * @param acceptsColumns as in {@link Demand}
  * @param layout what the configuration makes of the source's columns now
  * @param now where a new batch would end
  * @param destinationIntact whether the destination is still the table that was last written to
@@ -32,6 +34,7 @@ record DecisionRules(
     Transfer transfer,
     TableState state,
     @Nullable FullCopyReason fullCopy,
+    boolean acceptsColumns,
     Layout layout,
     List<SourceColumn> columns,
     Watermark now,
@@ -40,7 +43,12 @@ record DecisionRules(
   Decision decide() {
     SyncedTable synced = state.synced();
     if (synced == null) {
-      return wholeCopy(FullCopyReason.FIRST_RUN, List.of());
+      LastCopy forgotten = state.forgotten();
+      return forgotten != null
+              && stopsAtChanges(forgotten.watermark())
+              && gainedColumn(forgotten.layout())
+          ? new Decision.Refused(schemaChanged(SchemaChange.between(forgotten.layout(), layout)))
+          : wholeCopy(FullCopyReason.FIRST_RUN, List.of());
     }
     SchemaChange change = SchemaChange.between(synced.layout(), layout);
     if (change.inPlace() && synced.watermark().sameTable(now)) {
@@ -51,11 +59,13 @@ record DecisionRules(
       return new Decision.Unchanged(layout);
     }
     reason = reason.or(this::untracked);
-    if (stopsAtChanges(synced)
-        && (gainedColumn(synced) || (reason.isEmpty() && change.altersDestination()))) {
+    if (stopsAtChanges(synced.watermark())
+        && (gainedColumn(synced.layout()) || (reason.isEmpty() && change.altersDestination()))) {
       return new Decision.Refused(schemaChanged(change));
     }
-    if (reason.isEmpty() && !change.isEmpty() && !(change.inPlace() && movesOn(synced))) {
+    if (fullCopy == FullCopyReason.REQUESTED) {
+      reason = Optional.of(FullCopyReason.REQUESTED);
+    } else if (reason.isEmpty() && !change.isEmpty() && !(change.inPlace() && movesOn(synced))) {
       reason = Optional.of(FullCopyReason.SCHEMA_CHANGED);
     }
     List<String> differences = change.differences();
@@ -79,9 +89,7 @@ record DecisionRules(
   private Optional<FullCopyReason> reset(SyncedTable synced) {
     Watermark last = synced.watermark();
     boolean sameOrigin = last.origin().equals(now.origin());
-    if (fullCopy == FullCopyReason.REQUESTED) {
-      return Optional.of(FullCopyReason.REQUESTED);
-    }
+
     if (!incremental()) {
       return Optional.of(FullCopyReason.CONFIGURED);
     }
@@ -127,22 +135,22 @@ record DecisionRules(
     return last.exact() ? Optional.empty() : Optional.of(FullCopyReason.CHANGE_HISTORY_GAP);
   }
 
-  private boolean stopsAtChanges(SyncedTable synced) {
+  private boolean stopsAtChanges(Watermark last) {
     return incremental()
         && transfer.onSchemaChange() == Transfer.OnSchemaChange.FAIL
-        && fullCopy != FullCopyReason.REQUESTED
-        && synced.watermark().origin().equals(now.origin());
+        && !acceptsColumns
+        && last.origin().equals(now.origin());
   }
 
   /** A column of a new name may be sensitive, however it arrived. */
-  private boolean gainedColumn(SyncedTable synced) {
-    Set<Identifier> known = synced.layout().sourceNames();
+  private boolean gainedColumn(Layout before) {
+    Set<Identifier> known = before.sourceNames();
     return layout.sources().stream().anyMatch(column -> !known.contains(column.name()));
   }
 
   private ErrorInfo schemaChanged(SchemaChange change) {
     return ErrorCode.SCHEMA_CHANGED.error(
-        "The columns of %s changed: %s. To accept that, send %s once; or set on_schema_change to EVOLVE; or add new columns to exclude_columns.",
+        "The columns of %s changed: %s. To withhold a new column, add it to exclude_columns. To accept the change, send %s once, or set on_schema_change to EVOLVE.",
         state.table(),
         StringUtils.abbreviate(String.join("; ", change.differences()), 10_000),
         Call.fullCopyOf(transfer.id(), state.table()));

@@ -17,8 +17,12 @@ import org.jspecify.annotations.Nullable;
  *
  * @param fullCopyAskedAt when any request, open or ended, last asked for a full copy of the table
  * @param endsBackOff whether a request has asked for another try since the table last failed
+ * @param acceptsColumns whether an open request for a full copy still waits for the table. One that
+ *     has failed or ended leaves its copy owed, but accepts no change of columns, since that may
+ *     have come later
  */
-public record Demand(Owed owed, Instant fullCopyAskedAt, boolean endsBackOff) {
+public record Demand(
+    Owed owed, Instant fullCopyAskedAt, boolean endsBackOff, boolean acceptsColumns) {
 
   /** The kinds of work, in the order in which a run does them. */
   public enum Stage {
@@ -93,7 +97,10 @@ public record Demand(Owed owed, Instant fullCopyAskedAt, boolean endsBackOff) {
             ? Owed.FULL_COPY
             : owed,
         fullCopyAskedAt,
-        state.failure() != null && state.failure().at().isBefore(tryAskedAt));
+        state.failure() != null && state.failure().at().isBefore(tryAskedAt),
+        all.stream()
+            .anyMatch(
+                request -> request.full() && owedTo(request, state, currentAt) == Owed.FULL_COPY));
   }
 
   /**

@@ -10,6 +10,7 @@ import dev.snowmelt.error.TransferException;
 import dev.snowmelt.spi.DestinationTable;
 import dev.snowmelt.spi.Source;
 import dev.snowmelt.state.Batch;
+import dev.snowmelt.state.LastCopy;
 import dev.snowmelt.state.LastFailure;
 import dev.snowmelt.state.Step;
 import dev.snowmelt.state.SyncedTable;
@@ -98,7 +99,7 @@ public final class Planner {
     Layout layout = layout(state, columns, synced.layout().key());
     return Optional.of(rules(state, layout, columns, intact).decide())
         .filter(Decision.Unchanged.class::isInstance)
-        .filter(unchanged -> guard.check(state, layout, columns).isEmpty());
+        .filter(unchanged -> guard.check(state, layout).isEmpty());
   }
 
   /** Decides a table that has no batch, by the dataset's listing. */
@@ -138,7 +139,7 @@ public final class Planner {
       return new Decision.Refused(ErrorInfo.of(e));
     }
     return guard
-        .check(state, layout, columns)
+        .check(state, layout)
         .map(Decision.class::cast)
         .or(() -> destinations.refusal(table, destination).map(Decision.Refused::new))
         .orElseGet(() -> unlessBackingOff(state, rules(state, layout, columns, intact).decide()));
@@ -164,7 +165,7 @@ public final class Planner {
 
   private Layout layout(
       TableState state, List<SourceColumn> columns, List<Identifier> declaredKey) {
-    Layout previous = state.synced() == null ? null : state.synced().layout();
+    Layout previous = state.lastCopy().map(LastCopy::layout).orElse(null);
     return survey
         .config(state.table())
         .layout(destinations.name(state.table()), columns, declaredKey, previous);
@@ -176,6 +177,7 @@ public final class Planner {
         transfer,
         state,
         fullCopy(state),
+        demands.apply(state).acceptsColumns(),
         layout,
         columns,
         survey.watermark(state.table()),
@@ -236,7 +238,7 @@ public final class Planner {
     if (batch.step() instanceof Step.Starting
         || !survey.includes(state)
         || !batch.locations().dataset().equals(destinations.dataset(table))
-        || guard.check(state, batch.layout(), List.of()).isPresent()) {
+        || guard.check(state, batch.layout()).isPresent()) {
       return false;
     }
     if (!batch.plannedInFormat1()) {

@@ -4,36 +4,42 @@ import static java.util.stream.Collectors.toSet;
 
 import com.google.common.collect.HashMultimap;
 import com.google.common.collect.Iterables;
+import com.google.common.collect.Multimaps;
 import com.google.common.collect.SetMultimap;
 import com.google.common.collect.Sets;
 import dev.snowmelt.call.CallContext;
 import dev.snowmelt.call.Lazy;
 import dev.snowmelt.call.TableStates;
 import dev.snowmelt.error.TransferException;
+import dev.snowmelt.plan.protection.FilteredViews;
+import dev.snowmelt.plan.protection.Lookalikes;
+import dev.snowmelt.plan.protection.SuspectNames;
 import dev.snowmelt.spi.Destination;
+import dev.snowmelt.spi.Source;
 import dev.snowmelt.state.BatchLocations;
-import dev.snowmelt.state.SyncedTable;
-import dev.snowmelt.state.TableState;
+import dev.snowmelt.state.LastCopy;
 import dev.snowmelt.table.Column;
 import dev.snowmelt.table.ColumnName;
 import dev.snowmelt.table.DatasetName;
 import dev.snowmelt.table.Identifier;
 import dev.snowmelt.table.Layout;
 import dev.snowmelt.table.SourceColumn;
-import dev.snowmelt.table.Spelling;
+import dev.snowmelt.table.SourceType;
 import dev.snowmelt.table.TableId;
 import dev.snowmelt.table.TableName;
+import dev.snowmelt.table.mapping.ColumnRule;
 import dev.snowmelt.table.mapping.Overlay;
 import dev.snowmelt.table.mapping.TableConfig;
 import java.util.Comparator;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
-import java.util.Objects;
 import java.util.Optional;
 import java.util.Set;
 import java.util.TreeMap;
+import java.util.TreeSet;
 import java.util.concurrent.ConcurrentHashMap;
+import java.util.stream.Stream;
 
 /** What a transfer protects, by name. Each part is worked out once, when a table first needs it. */
 final class ProtectedNames {
@@ -51,9 +57,10 @@ final class ProtectedNames {
   private final CallContext context;
   private final Survey survey;
   private final TableStates states;
-  private final Lazy<Map<String, String>> rules = new Lazy<>(this::findRules);
-  private final Lazy<List<String>> unmatchedRules = new Lazy<>(this::findUnmatchedRules);
-  private final Map<Identifier, Optional<String>> typos = new ConcurrentHashMap<>();
+  private final Lazy<SuspectNames> names = new Lazy<>(this::findRules);
+  private final Map<SourceColumn, Optional<String>> suspicions = new ConcurrentHashMap<>();
+  private final Lazy<SetMultimap<Identifier, SourceType.Kind>> kinds = new Lazy<>(this::findKinds);
+  private final Lazy<Map<TableId, String>> views = new Lazy<>(this::findViews);
   private final Lazy<Lookalikes<Filtered>> filters = new Lazy<>(this::findFilters);
   private final Map<String, String> filteredByName = new TreeMap<>(String.CASE_INSENSITIVE_ORDER);
   private final Lazy<Lookalikes<Tagged>> destinations = new Lazy<>(this::findDestinations);
@@ -64,24 +71,22 @@ final class ProtectedNames {
     this.states = states;
   }
 
-  /** A {@code TABLE.COLUMN} rule whose column is alike to this one. */
-  Optional<String> ruleFor(Identifier column) {
-    return Optional.ofNullable(rules.get().get(column.folded()));
+  /** As {@link SuspectNames#why} gives it. */
+  Optional<String> suspicion(SourceColumn column) {
+    return suspicions.computeIfAbsent(column, names.get()::why);
   }
 
-  /** A {@code *.COLUMN} rule that matches no column, and may be a typo for this one. */
-  Optional<String> misspeltRuleFor(Identifier column) {
-    List<String> unmatched = unmatchedRules.get();
-    return typos.computeIfAbsent(
-        column,
-        name ->
-            unmatched.stream()
-                .filter(rule -> Spelling.close(Identifier.fold(rule), name.folded()))
-                .findFirst());
+  /** Why a table that has no {@code where} may hold a filtered table's rows, if it may. */
+  Optional<String> needsWhere(TableId table, Layout layout, boolean neverCopied) {
+    return Optional.ofNullable(views.get().get(table))
+        .or(
+            () ->
+                filteredLike(table, layout, neverCopied)
+                    .map("looks like %s, which has a filter"::formatted));
   }
 
   /** A filtered table that this one may be a copy of. */
-  Optional<String> filteredLike(TableId table, Layout layout, boolean neverCopied) {
+  private Optional<String> filteredLike(TableId table, Layout layout, boolean neverCopied) {
     Set<String> columns = folded(layout.allSources());
     return filters.get().of(columns).stream()
         .filter(other -> columns.containsAll(other.reads()) && (other.known() || neverCopied))
@@ -105,26 +110,61 @@ final class ProtectedNames {
     return tagged;
   }
 
-  private Map<String, String> findRules() {
-    Map<String, String> found = new HashMap<>();
+  private SuspectNames findRules() {
+    Map<ColumnRule, String> named = new TreeMap<>(Comparator.comparing(ColumnRule::key));
     for (TableConfig config : new TreeMap<>(survey.configs()).values()) {
-      Iterables.concat(config.excluded().named(), config.hashed().named())
-          .forEach(name -> found.putIfAbsent(Identifier.fold(name), config.table() + "." + name));
+      for (String written : Iterables.concat(config.excluded().named(), config.hashed().named())) {
+        // TABLE.* stands for that table's columns, and not for every name.
+        List<String> columns =
+            written.equals("*")
+                ? everKnown(config.table()).map(column -> column.name().text()).toList()
+                : List.of(written);
+        columns.forEach(
+            name -> named.putIfAbsent(ColumnRule.of(name), config.table() + "." + name));
+      }
     }
+    Map<ColumnRule, Set<SourceType.Kind>> covered = new ConcurrentHashMap<>();
+    return new SuspectNames(
+        named,
+        context.transfer().tableConfigs().protectedEverywhere(),
+        rule ->
+            covered.computeIfAbsent(
+                rule, key -> Set.copyOf(Multimaps.filterKeys(kinds.get(), rule::covers).values())));
+  }
+
+  /** Tables outside the patterns count too, where their columns cost no request. */
+  private SetMultimap<Identifier, SourceType.Kind> findKinds() {
+    SetMultimap<Identifier, SourceType.Kind> found = HashMultimap.create();
+    survey.configs().keySet().stream()
+        .flatMap(
+            table ->
+                survey.matched().contains(table)
+                    ? everKnown(table)
+                    : survey
+                        .knownColumns(states.of(table))
+                        .map(List::stream)
+                        .orElseGet(() -> storedColumns(table).stream()))
+        .forEach(column -> found.put(column.name(), column.type().kind()));
     return found;
   }
 
-  private List<String> findUnmatchedRules() {
-    Map<String, String> unmatched = new TreeMap<>();
-    context
-        .transfer()
-        .tableConfigs()
-        .protectedEverywhere()
-        .forEach(name -> unmatched.put(Identifier.fold(name), name));
-    survey.matched().stream()
-        .takeWhile(table -> !unmatched.isEmpty())
-        .forEach(table -> columnsOf(table).forEach(unmatched::remove));
-    return List.copyOf(unmatched.values());
+  private Map<TableId, String> findViews() {
+    Set<TableId> filtered = new TreeSet<>();
+    Map<TableId, String> definitions = new TreeMap<>();
+    for (TableConfig config : survey.configs().values()) {
+      if (!config.overlay().where().isEmpty()) {
+        filtered.add(config.table());
+      } else if (!config.hasWhere()) {
+        survey
+            .listed(config.table())
+            .map(Source.Listed::definition)
+            .ifPresent(text -> definitions.put(config.table(), text));
+      }
+    }
+    survey.unbuilt().entries().stream()
+        .filter(entry -> !entry.where().isEmpty())
+        .forEach(entry -> filtered.add(TableId.of(entry.originalName())));
+    return FilteredViews.find(filtered, definitions);
   }
 
   private Lookalikes<Filtered> findFilters() {
@@ -133,10 +173,9 @@ final class ProtectedNames {
       if (!config.overlay().where().isEmpty()) {
         TableId table = config.table();
         Set<String> reads = config.overlay().filterColumns();
-        Set<String> columns = columnsOf(table);
+        Set<String> columns = folded(columnsOf(table));
         if (!columns.containsAll(reads)) { // Another table has taken its name.
-          SyncedTable synced = states.of(table).synced();
-          columns = synced == null ? Set.of() : folded(synced.layout().allSources());
+          columns = folded(storedColumns(table));
         }
         found.add(
             new Filtered(table.text(), reads, !columns.isEmpty()), Sets.union(columns, reads));
@@ -154,13 +193,12 @@ final class ProtectedNames {
   private Lookalikes<Tagged> findDestinations() {
     var found = new Lookalikes<Tagged>();
     SetMultimap<DatasetName, TableName> stored = HashMultimap.create();
-    for (SyncedTable synced :
-        states.all().stream().map(TableState::synced).filter(Objects::nonNull).toList()) {
-      Layout layout = synced.layout();
-      stored.put(synced.dataset(), layout.destination());
+    for (LastCopy copy :
+        states.all().stream().flatMap(state -> state.lastCopy().stream()).toList()) {
+      Layout layout = copy.layout();
+      stored.put(copy.dataset(), layout.destination());
       var tags =
-          new Lazy<>(
-              () -> taggedIn(read(synced.dataset(), layout.destination()), layout.columns()));
+          new Lazy<>(() -> taggedIn(read(copy.dataset(), layout.destination()), layout.columns()));
       found.add(new Tagged(layout.destination(), tags), folded(layout.allSources()));
     }
     for (DatasetName dataset :
@@ -190,19 +228,26 @@ final class ProtectedNames {
   }
 
   /** Empty if they are not known. A broken view has none, and must not stop the other tables. */
-  private Set<String> columnsOf(TableId table) {
+  private List<SourceColumn> columnsOf(TableId table) {
     try {
-      return folded(
-          survey
-              .knownColumns(states.of(table))
-              .or(() -> survey.listed(table).map(listed -> survey.columns(table)))
-              .orElse(List.of()));
+      return survey
+          .knownColumns(states.of(table))
+          .or(() -> survey.listed(table).map(listed -> survey.columns(table)))
+          .orElse(List.of());
     } catch (TransferException e) {
       if (e.isRetryable()) {
         throw e;
       }
-      return Set.of();
+      return List.of();
     }
+  }
+
+  private List<SourceColumn> storedColumns(TableId table) {
+    return states.of(table).lastCopy().map(copy -> copy.layout().allSources()).orElse(List.of());
+  }
+
+  private Stream<SourceColumn> everKnown(TableId table) {
+    return Stream.concat(columnsOf(table).stream(), storedColumns(table).stream());
   }
 
   private static Set<String> folded(List<SourceColumn> columns) {

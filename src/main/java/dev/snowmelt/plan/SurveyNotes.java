@@ -15,6 +15,7 @@ import dev.snowmelt.table.SourceColumn;
 import dev.snowmelt.table.SourceTable;
 import dev.snowmelt.table.Spelling;
 import dev.snowmelt.table.TableId;
+import dev.snowmelt.table.mapping.ColumnRule;
 import java.util.ArrayList;
 import java.util.Collection;
 import java.util.List;
@@ -22,7 +23,6 @@ import java.util.Map;
 import java.util.Objects;
 import java.util.Optional;
 import java.util.Set;
-import java.util.TreeMap;
 import java.util.TreeSet;
 import org.apache.commons.lang3.StringUtils;
 
@@ -105,31 +105,32 @@ public final class SurveyNotes {
           "The schema file has entries for tables that do not exist yet, or that the role cannot see: "
               + list(unbuilt));
     }
-    List<String> everywhere = transfer.tableConfigs().protectedEverywhere();
-    Optional<Map<String, Identifier>> columns =
+    List<ColumnRule> everywhere = transfer.tableConfigs().protectedEverywhere();
+    Optional<Set<Identifier>> columns =
         everywhere.isEmpty() ? Optional.empty() : columnNames(survey, states);
     columns.ifPresent(
         names ->
             everywhere.stream()
-                .filter(name -> !names.containsKey(Identifier.fold(name)))
+                .filter(rule -> names.stream().noneMatch(rule::covers))
+                .map(ColumnRule::written)
                 .limit(MAX_PATTERNS)
                 .map(
                     name ->
                         "*.%s matches no column of any table.%s"
-                            .formatted(name, Spelling.hint(name, names.values())))
+                            .formatted(name, Spelling.hint(name, names)))
                 .forEach(notes::add));
     return notes;
   }
 
-  /** The names of all columns, by their folded form. Empty if some table's are not known. */
-  private static Optional<Map<String, Identifier>> columnNames(Survey survey, TableStates states) {
-    Map<String, Identifier> names = new TreeMap<>();
+  /** The names of all columns. Empty if some table's are not known. */
+  private static Optional<Set<Identifier>> columnNames(Survey survey, TableStates states) {
+    Set<Identifier> names = new TreeSet<>();
     for (TableId table : survey.matched()) {
       Optional<List<SourceColumn>> columns = survey.knownColumns(states.of(table));
       if (columns.isEmpty() && !survey.config(table).overlay().paused()) {
         return Optional.empty();
       }
-      columns.orElse(List.of()).forEach(column -> names.put(column.name().folded(), column.name()));
+      columns.orElse(List.of()).forEach(column -> names.add(column.name()));
     }
     return Optional.of(names);
   }
@@ -158,21 +159,37 @@ public final class SurveyNotes {
 
   /** The statements that let the role read all of the transfer's tables, also after a rebuild. */
   public static String grant(Transfer transfer) {
-    return grant(transfer, SourceTable.Kind.TABLE);
+    String schema =
+        transfer.schemas() instanceof Schemas.One
+            ? transfer.scopeSql()
+            : "SCHEMA " + transfer.database().sql() + ".<each schema>";
+    return grant(transfer, SourceTable.Kind.TABLE, schema);
   }
 
-  /** The same for the objects of one kind. */
-  public static String grant(Transfer transfer, SourceTable.Kind kind) {
-    String schemas =
+  /** The same for the objects of this table's kind. */
+  public static String grant(Transfer transfer, SourceTable table) {
+    return grant(transfer, table.kind(), "SCHEMA " + transfer.schemaSql(table.id()));
+  }
+
+  /**
+   * A schema's future grants, to any role, make Snowflake ignore the database's for that kind of
+   * object. So one is needed in a schema that has some, and does harm in a schema that has none.
+   */
+  private static String grant(Transfer transfer, SourceTable.Kind kind, String schema) {
+    String usage =
         transfer.schemas() instanceof Schemas.Matching
-            ? grant(transfer, "USAGE", "SCHEMA") + " "
+            ? "GRANT USAGE ON ALL SCHEMAS IN %2$s TO ROLE %3$s; GRANT USAGE ON FUTURE SCHEMAS IN %2$s TO ROLE %3$s; "
             : "";
-    return schemas + grant(transfer, "SELECT", kind.noun());
-  }
-
-  private static String grant(Transfer transfer, String privilege, String noun) {
-    return "GRANT %1$s ON ALL %2$sS IN %3$s TO ROLE %4$s; GRANT %1$s ON FUTURE %2$sS IN %3$s TO ROLE %4$s;"
-        .formatted(privilege, noun, transfer.scopeSql(), transfer.account().roleSql());
+    return (usage
+            + "GRANT SELECT ON ALL %1$sS IN %2$s TO ROLE %3$s; GRANT SELECT ON FUTURE %1$sS IN DATABASE %4$s TO ROLE %3$s; SHOW FUTURE GRANTS IN %5$s;"
+            + " If that lists a grant on %1$s, Snowflake ignores the database's, so also run: GRANT SELECT ON FUTURE %1$sS IN %5$s TO ROLE %3$s;"
+            + " If it lists none, that last statement would cancel other roles' future grants.")
+        .formatted(
+            kind.noun(),
+            transfer.scopeSql(),
+            transfer.account().roleSql(),
+            transfer.database().sql(),
+            schema);
   }
 
   private static String list(Collection<?> tables) {

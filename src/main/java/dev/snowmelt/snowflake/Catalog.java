@@ -3,6 +3,7 @@ package dev.snowmelt.snowflake;
 import static java.util.stream.Collectors.joining;
 import static java.util.stream.Collectors.toCollection;
 
+import com.google.common.base.Strings;
 import com.google.common.collect.Lists;
 import com.google.common.primitives.Longs;
 import dev.snowmelt.config.Schemas;
@@ -26,6 +27,7 @@ import java.util.Optional;
 import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
 import org.apache.commons.lang3.math.NumberUtils;
+import org.jspecify.annotations.Nullable;
 
 /** What Snowflake says about a transfer's tables without waking a warehouse. */
 final class Catalog {
@@ -69,13 +71,14 @@ final class Catalog {
         (id, row) -> {
           Kind local =
               kind(row, dynamic.getOrDefault(id, Map.of()), iceberg.getOrDefault(id, Map.of()));
-          tables.put(id, table(id, row, inDatabase(local, origin)));
+          String definition = Strings.emptyToNull(cell(dynamic.getOrDefault(id, Map.of()), "text"));
+          tables.put(id, table(id, row, inDatabase(local, origin), definition));
           forms.put(id, form(row));
         });
     list("VIEWS")
         .forEach(
             (id, row) -> {
-              tables.put(id, table(id, row, Kind.VIEW));
+              tables.put(id, table(id, row, Kind.VIEW, cell(row, "text")));
               forms.put(id, Form.VIEW);
             });
     return List.copyOf(tables.values());
@@ -217,7 +220,8 @@ final class Catalog {
     return Kind.TABLE;
   }
 
-  private static Source.Listed table(TableId id, Map<String, String> row, Kind kind) {
+  private static Source.Listed table(
+      TableId id, Map<String, String> row, Kind kind, @Nullable String definition) {
     var table =
         new SourceTable(
             id,
@@ -229,7 +233,8 @@ final class Catalog {
         table,
         Longs.tryParse(cell(row, "rows")),
         Longs.tryParse(cell(row, "bytes")),
-        cell(row, "comment"));
+        cell(row, "comment"),
+        definition);
   }
 
   private static boolean yes(Map<String, String> row, String column) {

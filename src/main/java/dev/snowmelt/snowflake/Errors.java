@@ -204,7 +204,7 @@ final class Errors {
     return said.substring(0, Math.max(0, said.indexOf(" '")));
   }
 
-  /** An error can quote its statement, which holds the salt. */
+  /** An error can quote the value of a variable, and one holds the salt. */
   private String sentence(@Nullable String text) {
     String said = String.valueOf(text);
     if (!transfer.tableConfigs().hashes().isEmpty()) {

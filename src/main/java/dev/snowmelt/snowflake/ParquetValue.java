@@ -4,8 +4,8 @@ import dev.snowmelt.table.Column;
 import dev.snowmelt.table.SourceColumn;
 import dev.snowmelt.table.SourceType;
 import dev.snowmelt.table.TargetType;
+import java.util.Locale;
 import java.util.UUID;
-import java.util.function.Supplier;
 
 /**
  * How a value is written to Parquet. All but floats travel as text, because Snowflake's own Parquet
@@ -21,8 +21,9 @@ final class ParquetValue {
   private ParquetValue() {}
 
   /** A hash is of the salt and then the text that the value would have in a STRING column. */
-  static String value(Column column, Supplier<String> salt) {
-    if (!column.hashed()) {
+  static String value(Column column) {
+    String salt = column.saltDigest();
+    if (salt == null) {
       return value(column.source(), column.type() == TargetType.STRING);
     }
     String clear = value(column.source(), true);
@@ -30,7 +31,16 @@ final class ParquetValue {
         column.source().type().kind() == SourceType.Kind.FLOAT
             ? "TO_VARCHAR(" + clear + ")"
             : "COLLATE(" + clear + ", '')";
-    return "SHA2(" + Sql.text(salt.get()) + " || " + text + ", 256)";
+    return "SHA2(" + saltVariable(salt) + " || " + text + ", 256)";
+  }
+
+  /**
+   * The session variable that holds the salt, which keeps that out of the query history. A
+   * statement fails if it is unset, whereas GETVARIABLE would give NULL. Each salt has its own
+   * name, so no statement runs with another salt, or gets the cached result of one.
+   */
+  static String saltVariable(String digest) {
+    return "$SALT_" + digest.toUpperCase(Locale.ROOT);
   }
 
   /**

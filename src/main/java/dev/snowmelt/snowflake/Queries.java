@@ -118,7 +118,7 @@ record Queries(Transfer transfer) {
   }
 
   private String value(Column column) {
-    return ParquetValue.value(column, transfer.salt());
+    return ParquetValue.value(column);
   }
 
   /**

@@ -84,6 +84,10 @@ public final class Snowflake implements Source {
     Optional.ofNullable(account.role()).ifPresent(role -> properties.put("role", role.sql()));
     Optional.ofNullable(account.user()).ifPresent(user -> properties.put("user", user));
     properties.putAll(credentials(account));
+    if (!transfer.tableConfigs().hashes().isEmpty()) {
+      String digest = transfer.tableConfigs().defaults().saltDigest().get();
+      properties.put(ParquetValue.saltVariable(digest), transfer.salt().get());
+    }
     properties.put("loginTimeout", "60");
     properties.put("maxHttpRetries", "3");
     // The driver would otherwise probe every cloud's metadata address at the first sign-in.

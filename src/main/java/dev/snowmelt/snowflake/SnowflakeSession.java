@@ -1,6 +1,7 @@
 package dev.snowmelt.snowflake;
 
 import static java.util.Objects.requireNonNull;
+import static java.util.stream.Collectors.joining;
 
 import com.google.common.base.Splitter;
 import dev.snowmelt.config.Stage;
@@ -155,7 +156,7 @@ final class SnowflakeSession implements Source.Session {
   }
 
   private String start(String sql, Reading reading, Projection projection) {
-    // Views and external tables have no Time Travel, so they are only ever read as they are now.
+    // Views and external tables are only ever read as they are now, with no Time Travel.
     Catalog.Form form =
         reading instanceof Reading.Current current
             ? catalog.form(current.table())
@@ -321,15 +322,19 @@ final class SnowflakeSession implements Source.Session {
     String url = Sql.url(stage.location());
     if (stage.named().isEmpty()) {
       String name = requireNonNull(stage.integration()).sql();
+      List<String> listed =
+          locations("DESC INTEGRATION " + name, "STORAGE_ALLOWED_LOCATIONS").toList();
+      // SET replaces the list, so the statement repeats the locations that others rely on.
+      String all =
+          Stream.concat(listed.stream(), Stream.of(url)).map(Sql::text).collect(joining(", "));
       boolean allowed =
-          locations("DESC INTEGRATION " + name, "STORAGE_ALLOWED_LOCATIONS")
-              .anyMatch(location -> location.equals("*") || url.startsWith(location));
+          listed.stream().anyMatch(location -> location.equals("*") || url.startsWith(location));
       return Optional.of(
               Finding.error(
                   subject,
                   "The integration does not allow " + url + ".",
                   "ALTER STORAGE INTEGRATION %s SET STORAGE_ALLOWED_LOCATIONS = (%s);"
-                      .formatted(name, Sql.text(url))))
+                      .formatted(name, all)))
           .filter(finding -> !allowed);
     }
     String name = Sql.name(stage.named());

@@ -108,8 +108,17 @@ public interface Source {
     void close();
   }
 
-  /** A table with what Snowflake lists beside it. Views have no counts. */
-  record Listed(SourceTable table, @Nullable Long rows, @Nullable Long bytes, String comment) {}
+  /**
+   * A table with what Snowflake lists beside it. Views have no counts.
+   *
+   * @param definition a view's or a dynamic table's statement, else null. Empty if a view hides it
+   */
+  record Listed(
+      SourceTable table,
+      @Nullable Long rows,
+      @Nullable Long bytes,
+      String comment,
+      @Nullable String definition) {}
 
   /** A table's columns, and the comments of those that have one. */
   record Columns(List<SourceColumn> list, Map<Identifier, String> comments) {}

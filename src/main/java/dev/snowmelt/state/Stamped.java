@@ -4,6 +4,7 @@ import static java.util.stream.Collectors.joining;
 
 import com.fasterxml.jackson.databind.node.TextNode;
 import dev.snowmelt.table.Identifier;
+import dev.snowmelt.table.TableId;
 import java.util.List;
 
 /**
@@ -13,17 +14,19 @@ import java.util.List;
  */
 public record Stamped(List<Identifier> columns, long bytes) {
   /**
-   * The entry is for every table, since one for a single table would stop the others that have the
-   * column.
+   * The exclusion is for this table alone, since another's column of that name may hold real data.
+   * The allowance keeps that other table from stopping.
    */
-  public String advice() {
+  public String advice(TableId table) {
     return ("Each build gives %s a new value in every row, so each copy moves the whole table: %s bytes last time."
-            + " To move only what differs, add %s to exclude_columns. With synced_at_column, each row still says when it was written.")
-        .formatted(
-            columns,
-            bytes,
-            columns.stream()
-                .map(name -> TextNode.valueOf("*." + name).toString())
-                .collect(joining(", ")));
+            + " To move only what differs, add %s to exclude_columns. So that other tables keep such a column, add %s to allow_columns."
+            + " With synced_at_column, each row still says when it was written.")
+        .formatted(columns, bytes, entries(table.text()), entries("*"));
+  }
+
+  private String entries(String table) {
+    return columns.stream()
+        .map(name -> TextNode.valueOf(table + "." + name).toString())
+        .collect(joining(", "));
   }
 }

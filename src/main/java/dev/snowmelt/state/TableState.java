@@ -27,6 +27,8 @@ import org.jspecify.annotations.Nullable;
  * @param synced null until a batch has committed
  * @param usage null until it has cost something
  * @param absence null while the table is in the source and the patterns
+ * @param forgotten the last copy before {@code forget}, if a stop may depend on it. The next commit
+ *     clears it
  */
 @RecordBuilder
 public record TableState(
@@ -40,8 +42,14 @@ public record TableState(
     @Nullable LastFailure failure,
     VerificationState verification,
     @Nullable Absence absence,
-    @Nullable TableUsage usage)
+    @Nullable TableUsage usage,
+    @Nullable LastCopy forgotten)
     implements TableStateBuilder.With {
+
+  public TableState {
+    forgotten = synced == null ? forgotten : null;
+  }
+
   /**
    * What batches that have not committed did to the destination.
    *
@@ -83,7 +91,20 @@ public record TableState(
         null,
         VerificationState.NONE,
         null,
+        null,
         null);
+  }
+
+  /** The last copy, even if the table has been forgotten since. */
+  public Optional<LastCopy> lastCopy() {
+    return synced == null
+        ? Optional.ofNullable(forgotten)
+        : Optional.of(new LastCopy(synced.watermark(), synced.dataset(), synced.layout()));
+  }
+
+  /** Whether the table was forgotten, and no run has found it since. */
+  public boolean onlyRemembered() {
+    return forgotten != null && absence != null;
   }
 
   /**

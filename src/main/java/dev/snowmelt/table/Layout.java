@@ -21,8 +21,8 @@ import org.jspecify.annotations.Nullable;
  * @param deleted the column that marks deleted rows; null unless the mode is SOFT_DELETE
  * @param syncedAt the column that holds the watermark of the batch that wrote the row
  * @param excluded source columns that never leave Snowflake
- * @param excludedAt the position of each of those among the source's columns. Empty unless the
- *     filter reads one, and in layouts that were stored before release 0.3.0
+ * @param excludedAt the position of each of those among the source's columns. May be empty in
+ *     layouts that were stored by release 0.3.0 or earlier
  * @param retired columns that the configuration names and that were dropped. Remembering them is
  *     what tells a dropped column from a typo.
  */

@@ -18,6 +18,25 @@ class LocalCommandTest extends Scenario {
   private static final Path SAMPLES = Path.of("src", "test", "resources", "config");
 
   @Test
+  void statusNamesTheSnapshotThatHoldsClearValues() throws IOException {
+    source(
+        "CREATE TABLE t(id INT, ssn VARCHAR) CHANGE_TRACKING = TRUE",
+        "INSERT INTO t VALUES (1, 'x')");
+    configure();
+    run();
+    source("INSERT INTO t VALUES (2, 'y')");
+    run();
+    configure("exclude_columns", List.of("*.SSN"));
+    String snapshot = run().moved("T", "FULL CONFIG_CHANGED").get("preservedAs").asText();
+
+    try (var tokens = ScriptedServer.tokensOf("someone@example.com")) {
+      assertThat(
+              new Terminal(sandbox.functionEnvironment(), tokens::person).run("status", id).out())
+          .contains(snapshot, "the excluded column SSN");
+    }
+  }
+
+  @Test
   void aPersonTriesATransferWithTheirOwnCredentials() throws IOException {
     source("CREATE TABLE t(id INT) CHANGE_TRACKING = TRUE", "INSERT INTO t VALUES (1), (2)");
     configure("write_mode", "MIRROR");

@@ -212,7 +212,11 @@ class RangesCopyTest extends Scenario {
     copied(columns);
     build(columns);
     JsonNode entry = run().table("T");
-    String[] advice = {"\"*.BUILT_AT\" to exclude_columns", entry.path("bytesUnloaded") + " bytes"};
+    String[] advice = {
+      "\"T.BUILT_AT\" to exclude_columns",
+      "\"*.BUILT_AT\" to allow_columns",
+      entry.path("bytesUnloaded") + " bytes"
+    };
     assertThat(entry.at("/notes/0").asText()).contains(advice);
     assertThat(call("action", "check").findings("WARNING")).contains(advice);
 

@@ -38,9 +38,9 @@ class BadSettingsTest extends Scenario {
           exclude_columns      | ['SSN']            | TABLE.COLUMN
           exclude_columns      | '*.SSN;*.EMAIL'    | Write a list
           exclude_columns      | ['*.SSN, EMAIL']   | Write a list
-          exclude_columns      | ['*.EMAIL_*']      | no table, wildcard or quotes
-          exclude_columns      | ['*.PEOPLE.SSN']   | no table, wildcard or quotes
-          exclude_columns      | ['*.\\'ssn\\'']    | no table, wildcard or quotes
+          exclude_columns      | ['*.A,B']          | no table or quotes
+          exclude_columns      | ['*.PEOPLE.SSN']   | no table or quotes
+          exclude_columns      | ['*.\\'ssn\\'']    | no table or quotes
           """)
   void aBadParameter(String name, String value, String fix) {
     configure(name, Json.parse(value.replace('\'', '"')));

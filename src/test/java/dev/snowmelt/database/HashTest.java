@@ -8,6 +8,8 @@ import com.google.common.base.Splitter;
 import com.google.common.hash.Hashing;
 import dev.snowmelt.Scenario;
 import dev.snowmelt.sandbox.core.Counter;
+import java.io.IOException;
+import java.nio.file.Files;
 import java.util.List;
 import java.util.Map;
 import org.apache.commons.lang3.ArrayUtils;
@@ -128,18 +130,30 @@ class HashTest extends Scenario {
   }
 
   @Test
+  void theSaltIsInNoStatementAndCheckTriesIt() throws IOException {
+    String salt = "pepper-of-" + id;
+    source("CREATE TABLE t AS SELECT 1 id, 'a' v");
+    configure(
+        "write_mode", "MIRROR", "hash_columns", List.of("*.V"), "hash_salt_file", saltFile(salt));
+    run();
+    assertVerified();
+
+    assertThat(call("action", "check").findings("OK"))
+        .contains("the salt that was sent at sign-in");
+    assertThat(Files.readString(sandbox.dir().resolve("snowflake-statements.jsonl")))
+        .contains("$SALT_")
+        .doesNotContain(salt);
+
+    sandbox.snowflake().failNext("SALT_", 2211, "Session variable does not exist");
+    assertThat(call("action", "check").findings("ERROR"))
+        .contains("Not confirmed: An unload hashes");
+  }
+
+  @Test
   void theSaltIsInNoAnswerLogOrDocumentEvenWhenAnErrorQuotesIt() {
     startHashing("T.V", "write_mode", "UPSERT");
     source("UPDATE t SET v = 'x'");
-    sandbox
-        .snowflake()
-        .failNext(
-            "SHA2",
-            1003,
-            "SQL compilation error: near SHA2('"
-                + SALT.replace("\\", "\\\\").replace("'", "''")
-                + "' || "
-                + SALT);
+    sandbox.snowflake().failNext("SHA2", 1003, "Numeric value '" + SALT + "' is not recognized");
 
     List<Object> said =
         List.of(

@@ -131,7 +131,8 @@ final class MemorySnowflake implements Source {
 
     @Override
     public List<Listed> tables() {
-      return List.copyOf(show("tables", s -> new Listed(s.listing(), null, null, "")).values());
+      return List.copyOf(
+          show("tables", s -> new Listed(s.listing(), null, null, "", null)).values());
     }
 
     @Override

@@ -5,6 +5,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.node.ObjectNode;
+import com.google.common.util.concurrent.Uninterruptibles;
 import dev.snowmelt.Scenario;
 import dev.snowmelt.sandbox.core.Counter;
 import dev.snowmelt.sandbox.core.Json;
@@ -45,6 +46,11 @@ class UpgradeTest extends Scenario {
     Instant lastCompleteRun = sandbox.clock().now();
     advance(Duration.ofHours(1));
     leaveBatch(step);
+    // Nobody can cancel an unload whose id is not stored. A file that it wrote after the run would
+    // stay until the sweep.
+    for (int i = 0; i < 500 && step.equals("starting") && resources.leftovers().isEmpty(); i++) {
+      Uninterruptibles.sleepUninterruptibly(Duration.ofMillis(20));
+    }
     rewriteInVersion1(step, lastCompleteRun);
 
     assertThat(cost(Counter.UNLOADS, () -> run().moved("T", mode))).isEqualTo(unloads);

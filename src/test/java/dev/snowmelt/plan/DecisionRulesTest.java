@@ -57,6 +57,12 @@ class DecisionRulesTest {
           rows changed, watermark ahead           | UNCHANGED           | UNCHANGED
           never copied, column added              | FIRST_RUN           | FIRST_RUN
           full requested, column added            | REQUESTED           | REQUESTED
+          full owed                               | REQUESTED           | REQUESTED
+          full owed, column added                 | refused             | REQUESTED
+          full owed, column dropped               | refused             | REQUESTED
+          forgotten                               | FIRST_RUN           | FIRST_RUN
+          forgotten, column added                 | refused             | FIRST_RUN
+          forgotten, full requested, column added | FIRST_RUN           | FIRST_RUN
           ingestion FULL, column added            | CONFIGURED          | CONFIGURED
           replaced                                | TABLE_REPLACED      | TABLE_REPLACED
           replaced, column dropped                | TABLE_REPLACED      | TABLE_REPLACED
@@ -99,13 +105,15 @@ class DecisionRulesTest {
             is.test("ingestion FULL") ? "FULL" : "INCREMENTAL",
             is.test("mode APPEND") ? "APPEND" : "MIRROR");
     List<SourceColumn> columns = columns(is);
+    boolean requested = is.test("full requested");
     var rules =
         new DecisionRules(
             transfer,
             state(is),
-            is.test("full requested")
+            requested || is.test("full owed")
                 ? FullCopyReason.REQUESTED
                 : is.test("repair due") ? FullCopyReason.DESTINATION_CHANGED : null,
+            requested,
             layout(transfer, columns),
             columns,
             now(is),
@@ -171,6 +179,9 @@ class DecisionRulesTest {
             new SyncedTable.LastBatch(FullCopyReason.FIRST_RUN, COPIED_AT, null, 0, 0, null),
             KeptRows.NONE,
             Set.of());
+    if (is.test("forgotten")) {
+      return state.withForgotten(state.withSynced(synced).lastCopy().orElseThrow());
+    }
     return is.test("never copied") ? state : state.withSynced(synced);
   }
 

@@ -41,10 +41,11 @@ class DemandTest {
           RUN 5; RUN 9 refresh          | current 6                       | REFRESH
           RUN 5; RUN 9 refresh          | current 4                       | SYNC
           RUN 5; RUN 9 other            | current 6                       | NOTHING
-          RUN 5 full                    | current 6; copied 4             | FULL_COPY
+          RUN 5 full                    | current 6; copied 4             | FULL_COPY of any columns
           RUN 5 full                    | current 6; copied 5             | NOTHING
           RUN 5 full                    | current 4; failed 6             | NOTHING
-          RUN 9; RUN 5 full other       | current 6                       | FULL_COPY
+          RUN 9; RUN 5 full other       | current 6                       | FULL_COPY of any columns
+          RUN 9; RUN 5 full other       | current 4; failed 6             | FULL_COPY
           RUN 9; RUN 5 full ended       | current 4; failed 6             | FULL_COPY
           RUN 9; RUN 5 full ended       | current 6; copied 6             | SYNC
           RUN 9; RUN 5 full ended       | current 4; failed 4             | FULL_COPY and a try
@@ -84,7 +85,11 @@ class DemandTest {
 
     Demand demand = Demand.of(asked, state(times), time(times.get("current")), List.of());
 
-    assertThat(demand.owed() + (demand.endsBackOff() ? " and a try" : "")).isEqualTo(owed);
+    assertThat(
+            demand.owed()
+                + (demand.endsBackOff() ? " and a try" : "")
+                + (demand.acceptsColumns() ? " of any columns" : ""))
+        .isEqualTo(owed);
   }
 
   private static Request request(List<String> words) {
@@ -123,6 +128,7 @@ class DemandTest {
                 ErrorCode.DUPLICATE_KEY.error("Twins."), 3, time(times.get("failed")), "")
             : null,
         verification,
+        null,
         null,
         null);
   }

@@ -101,7 +101,12 @@ class MissingTableTest extends Scenario {
     loseTheGrant("TABLE");
 
     assertThat(call("action", "check").is(500).findings("ERROR"))
-        .contains("T was copied, but the role cannot see it", "GRANT SELECT ON FUTURE TABLES");
+        .contains("T was copied, but the role cannot see it")
+        .containsSubsequence(
+            "GRANT SELECT ON FUTURE TABLES IN DATABASE",
+            "SHOW FUTURE GRANTS IN SCHEMA",
+            "If that lists a grant on TABLE",
+            "GRANT SELECT ON FUTURE TABLES IN SCHEMA");
   }
 
   @Test

@@ -6,6 +6,7 @@ import dev.snowmelt.Answer;
 import dev.snowmelt.Scenario;
 import java.time.Duration;
 import java.util.List;
+import java.util.Map;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
@@ -92,23 +93,33 @@ class ProtectedCopyTest extends Scenario {
   }
 
   @Test
-  void planAndCheckGiveTheLinesThatLetEveryTableThrough() {
+  void planAndCheckAdviseOnOneNameAtATimeAndProtectFirst() {
     create();
-    source("CREATE TABLE a CLONE t", "CREATE TABLE b AS SELECT 1 ssn", "CREATE TABLE c(ssn INT)");
+    source(
+        "CREATE TABLE a CLONE t",
+        "CREATE TABLE b AS SELECT 1 ssn, 'x' id",
+        "CREATE TABLE c(ssn INT)");
     String filter = FILTER.formatted("t");
     configure(
         "exclude_columns",
-        List.of("T.SSN"),
+        List.of("T.SSN", "T.ID"),
         "allow_columns",
         List.of("C.SSN"),
         "custom_schema_file_path",
         schemaFile(filter));
+    String advice =
+        "To withhold it, add to exclude_columns or hash_columns: %1$s. To copy it as it is, add to allow_columns: %1$s.";
     String[] lines = {
-      "\"allow_columns\": [\"C.SSN\", \"A.SSN\", \"B.SSN\"]",
-      "{\"originalName\": \"A\", \"where\": []}"
+      advice.formatted("\"A.SSN\", \"B.SSN\""),
+      "{\"originalName\": \"A\", \"where\": []}",
+      advice.formatted("\"A.ID\", \"B.ID\"")
     };
+
     assertThat(call("action", "plan").notes()).contains(lines);
     assertThat(call("action", "check").findings("WARNING")).contains(lines);
+    call()
+        .failed(
+            "B", "UNPROTECTED_COPY", advice.formatted("\"B.SSN\""), advice.formatted("\"B.ID\""));
 
     configure(
         "exclude_columns",
@@ -162,8 +173,7 @@ class ProtectedCopyTest extends Scenario {
         "ALTER TABLE t RENAME COLUMN area TO zone",
         "ALTER TABLE t RENAME COLUMN ssn TO social",
         "ALTER TABLE t ADD COLUMN ssn VARCHAR");
-    assertThat(call("full", true).failed("T", "UNPROTECTED_COPY", "SOCIAL").toString())
-        .doesNotContain("ZONE");
+    call("full", true).failed("T", "UNPROTECTED_COPY", "SOCIAL");
   }
 
   @Test
@@ -291,6 +301,112 @@ class ProtectedCopyTest extends Scenario {
 
     source("ALTER TABLE other ADD COLUMN snn INT");
     run().moved("T", "FULL FIRST_RUN");
+  }
+
+  @Test
+  void aNameWithARulesWordsStopsUntilAStarCoversIt() {
+    source(
+        "CREATE TABLE raw AS SELECT 1 id, 'a@x' email, TRUE email_verified, 5 pay",
+        "CREATE VIEW stg AS SELECT id, email AS customer_email, pay * 12 AS yearly_pay FROM raw");
+    configure("exclude_columns", List.of("*.EMAIL", "*.PAY"));
+    Answer answer = call();
+    answer.failed("STG", "UNPROTECTED_COPY", "CUSTOMER_EMAIL", "YEARLY_PAY");
+    answer.moved("RAW", "FULL FIRST_RUN");
+
+    configure("exclude_columns", List.of("*.*EMAIL", "*.PAY", "STG.*_PAY"));
+    run();
+
+    assertThat(rows("STG")).containsExactly("1");
+  }
+
+  @Test
+  void aStarThatMatchesNoColumnOfItsTableIsRefused() {
+    create();
+    configure("exclude_columns", List.of("T.*SNN*"));
+
+    call().failed("T", "INVALID_CONFIG", "T.*SNN*");
+  }
+
+  @Test
+  void aProtectedColumnCannotTakeTheNameOfADroppedOne() {
+    startProtected(Rule.HASHED);
+    source("ALTER TABLE t DROP COLUMN region", "ALTER TABLE t RENAME COLUMN ssn TO region");
+
+    call("full", true).failed("T", "UNPROTECTED_COPY", "REGION");
+  }
+
+  @Test
+  void viewsOfAFilteredTableStopWithoutTheFiltersColumn() {
+    startProtected(Rule.FILTERED);
+    source(
+        "CREATE VIEW stg AS SELECT id FROM t",
+        "CREATE VIEW mart AS SELECT id FROM stg",
+        "CREATE SECURE VIEW hidden AS SELECT 1 n",
+        "CREATE VIEW apart AS SELECT 1 n");
+
+    Answer answer = call();
+
+    answer.failed("STG", "UNPROTECTED_COPY", "names T in its definition");
+    answer.failed("MART", "UNPROTECTED_COPY", "names STG in its definition");
+    answer.failed("HIDDEN", "UNPROTECTED_COPY", "hides its definition");
+    answer.moved("APART", "FULL FIRST_RUN");
+  }
+
+  @Test
+  void forgetReleasesNoRenamedColumnEvenBeforeARunHasSeenIt() {
+    create();
+    configure("exclude_columns", List.of("*.SSN"), "on_schema_change", "EVOLVE");
+    run();
+    source("ALTER TABLE t RENAME COLUMN ssn TO social");
+
+    for (int i = 0; i < 2; i++) {
+      run("action", "forget", "tables", List.of("T"));
+      call().failed("T", "UNPROTECTED_COPY", "SOCIAL");
+    }
+
+    configure("exclude_columns", List.of("*.SSN", "T.SOCIAL"));
+    run().moved("T", "FULL FIRST_RUN");
+    assertThat(rows("T")).containsExactlyInAnyOrder("1|EU", "2|US");
+  }
+
+  @ParameterizedTest
+  @EnumSource(names = {"EXCLUDED", "HASHED", "FILTERED"})
+  void forgettingADroppedTableReleasesNoOtherAndKeepsItsRuleValid(Rule rule) {
+    create();
+    source("CREATE TABLE backup CLONE t");
+    configure();
+    run();
+    protect(rule, "t");
+    call().failed("BACKUP", "UNPROTECTED_COPY");
+    source("DROP TABLE t");
+
+    assertThat(run("action", "forget", "tables", List.of("T")).notes()).isEmpty();
+
+    for (int i = 0; i < 2; i++) {
+      Answer answer = call();
+      answer.failed("BACKUP", "UNPROTECTED_COPY", rule.words);
+      assertThat(answer.tables()).containsExactly("BACKUP");
+      advance(Duration.ofDays(31));
+    }
+    assertThat(request("GET", "/transfers/" + id, "", Map.of()).body())
+        .contains("\"BACKUP\"")
+        .doesNotContain("\"T\"");
+  }
+
+  @Test
+  void neitherAFailedRequestForAFullCopyNorForgetAcceptsALaterColumn() {
+    source("CREATE TABLE t(id INT PRIMARY KEY) CHANGE_TRACKING = TRUE", "INSERT INTO t VALUES (1)");
+    configure("write_mode", "UPSERT");
+    run();
+    source("INSERT INTO t VALUES (1)");
+    call("full", true).failed("T", "DUPLICATE_KEY");
+    source("DELETE FROM t", "ALTER TABLE t ADD COLUMN ssn VARCHAR");
+
+    call().failed("T", "SCHEMA_CHANGED", "SSN");
+    run("action", "forget", "tables", List.of("T"));
+    call().failed("T", "SCHEMA_CHANGED", "SSN");
+
+    run("full", true).moved("T", "FULL FIRST_RUN");
   }
 
   @Test

@@ -5,6 +5,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import dev.snowmelt.table.SourceType.Kind;
+import dev.snowmelt.table.mapping.ColumnRule;
 import dev.snowmelt.table.mapping.Naming;
 import dev.snowmelt.table.mapping.Overlay;
 import dev.snowmelt.table.mapping.Overlay.Entry;
@@ -148,7 +149,7 @@ class MappingTest {
   @Test
   void aRuleMatchesAnAccentHoweverItIsEncoded() {
     List<SourceColumn> columns = columns(List.of("ID", "PR\u00C9NOM"));
-    var decomposed = new TableConfig.Columns(List.of(), Set.of(Identifier.fold("pre\u0301nom")));
+    var decomposed = new TableConfig.Columns(List.of(), Set.of(ColumnRule.of("pre\u0301nom")));
     var rules =
         new TableConfig(
             PLAIN.table(),

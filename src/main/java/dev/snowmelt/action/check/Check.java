@@ -123,7 +123,9 @@ public final class Check implements Action {
         context,
         survey.selected(),
         table -> gather(table.text(), () -> tables.findings(states.of(table))));
-    tables.waivers().forEach(line -> findings.add(Finding.warning("protection", line, null)));
+    tables
+        .protectionAdvice()
+        .forEach(line -> findings.add(Finding.warning("protection", line, null)));
     gather("cost", () -> CostEstimate.findings(transfer, survey.rates(), tables.costs()));
     SurveyNotes.unusedRules(transfer, survey, states)
         .forEach(note -> findings.add(Finding.warning("configuration", note, null)));

@@ -15,7 +15,6 @@ import dev.snowmelt.plan.Survey;
 import dev.snowmelt.plan.SurveyNotes;
 import dev.snowmelt.report.Finding;
 import dev.snowmelt.spi.Destination;
-import dev.snowmelt.state.Stamped;
 import dev.snowmelt.state.SyncedTable;
 import dev.snowmelt.state.TableState;
 import dev.snowmelt.table.Condition;
@@ -62,9 +61,9 @@ final class TableCheck {
     return List.copyOf(costs);
   }
 
-  /** What to paste so that the tables that look like protected ones are copied as they are. */
-  List<String> waivers() {
-    return ProtectionAdvice.waivers(transfer, decisions);
+  /** What to paste for the tables that may hold protected data. */
+  List<String> protectionAdvice() {
+    return ProtectionAdvice.of(decisions);
   }
 
   /** The layouts of the tables that were checked and not refused. */
@@ -105,7 +104,7 @@ final class TableCheck {
             stamped ->
                 stamped.columns().stream()
                     .anyMatch(column -> !survey.config(table).excluded().mentions(column)))
-        .map(Stamped::advice)
+        .map(stamped -> stamped.advice(table))
         .ifPresent(warn);
     Optional<Destination.Target> target = survey.destinations().existingTarget(table);
     target.ifPresent(existing -> found.addAll(existing.check()));
@@ -145,7 +144,7 @@ final class TableCheck {
             table.text(),
             "%s was copied, but the role cannot see it now, so its destination is going stale. If it was dropped, send %s to forget it."
                 .formatted(table, Call.forgetting(transfer.id(), table)),
-            SurveyNotes.grant(transfer, state.synced().watermark().source().kind())));
+            SurveyNotes.grant(transfer, state.synced().watermark().source())));
   }
 
   private Optional<String> clearValues(TableState state) {
@@ -201,7 +200,9 @@ final class TableCheck {
       return List.of(
           Finding.warning(
               subject,
-              "CHANGES cannot serve views, shares, external or hybrid tables, tables refreshed in full or tables with geospatial columns, so it is copied in full.",
+              source.kind() == SourceTable.Kind.VIEW
+                  ? "A view's base table can be swapped unseen, so its changes are not read, and it is copied in full."
+                  : "CHANGES cannot serve shares, external or hybrid tables, tables refreshed in full or tables with geospatial columns, so it is copied in full.",
               null));
     }
     if (!survey.config(source.id()).writeMode().appliesDeletes() && !source.servesAppendOnly()) {

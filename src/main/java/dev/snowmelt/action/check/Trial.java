@@ -1,7 +1,9 @@
 package dev.snowmelt.action.check;
 
+import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.Objects.requireNonNull;
 
+import com.google.common.hash.Hashing;
 import com.google.errorprone.annotations.CanIgnoreReturnValue;
 import dev.snowmelt.action.verify.TableComparison;
 import dev.snowmelt.batch.BatchDriver;
@@ -29,6 +31,7 @@ import dev.snowmelt.state.Tally;
 import dev.snowmelt.state.Unloaded;
 import dev.snowmelt.state.Watermark;
 import dev.snowmelt.table.ColumnName;
+import dev.snowmelt.table.Digest;
 import dev.snowmelt.table.FullCopyReason;
 import dev.snowmelt.table.Layout;
 import dev.snowmelt.table.Partitioning;
@@ -42,12 +45,14 @@ import dev.snowmelt.table.mapping.Naming;
 import dev.snowmelt.table.mapping.Overlay;
 import dev.snowmelt.table.mapping.TableConfig;
 import dev.snowmelt.table.mapping.TypeMapping;
+import java.math.BigInteger;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
 import java.util.function.Function;
+import java.util.stream.Stream;
 
 /**
  * Tries on the user's own accounts what the services' documentation leaves open. It sends built-in
@@ -146,6 +151,25 @@ final class Trial {
           update(session, soft, new Tally.Rows(0, 0, 0));
         });
     experiment("A job id that was given up cannot run again", () -> forfeit(upsert));
+    if (!context.transfer().tableConfigs().hashes().isEmpty()) {
+      experiment("An unload hashes with the salt that was sent at sign-in", () -> hash(session));
+    }
+  }
+
+  /** The sample's ids are 1 and 2, so the checksum of their hashes is known. */
+  @SuppressWarnings("deprecation") // MD5 is what both warehouses use for checksums.
+  private void hash(Source.Session session) {
+    String id = session.sampleColumns().get(0).name().text();
+    bigQuery.dropTrial(locations, destination);
+    Checksums copied =
+        copy(session, sampleLayout(session, TypeMapping.NATIVE, WriteMode.MIRROR, false, id));
+    BigInteger expected =
+        Stream.of("1", "2")
+            .map(value -> Digest.of(context.transfer().salt().get() + value, 64))
+            .map(hash -> Hashing.md5().hashString(hash, UTF_8).toString())
+            .map(md5 -> new BigInteger(md5.substring(0, 15), 16))
+            .reduce(BigInteger.ZERO, BigInteger::add);
+    require(copied.columns().get(0).equals(expected), "The hashes are not those of this salt.");
   }
 
   private void onSource(Source.Session session, Map<TableId, Layout> layouts) {
@@ -193,7 +217,8 @@ final class Trial {
     }
   }
 
-  private void copy(Source.Session session, Layout layout) {
+  @CanIgnoreReturnValue
+  private Checksums copy(Source.Session session, Layout layout) {
     Map<String, Long> lost =
         transfer(session, batch(layout, whole()), Reading.Sample.INSERTED).lostNanoseconds();
     require(lost.size() == 2, "Lost nanoseconds were counted as " + lost + ".");
@@ -209,6 +234,7 @@ final class Trial {
     Optional<String> difference =
         TableComparison.difference(session.checksums(query), copied, layout.columns());
     require(difference.isEmpty(), "In the copy, " + difference.orElse("") + ".");
+    return copied;
   }
 
   private void update(Source.Session session, Layout layout, Tally.Rows expected) {
@@ -266,7 +292,11 @@ final class Trial {
   }
 
   private Layout sampleLayout(
-      Source.Session session, TypeMapping mapping, WriteMode mode, boolean keyed) {
+      Source.Session session,
+      TypeMapping mapping,
+      WriteMode mode,
+      boolean keyed,
+      String... hashed) {
     List<SourceColumn> columns = session.sampleColumns();
     List<Overlay.Entry> partitioned =
         columns.stream()
@@ -283,14 +313,21 @@ final class Trial {
             .toList();
     var defaults =
         new TableConfig.Defaults(
-            true, mode, mapping, false, Naming.SOURCE, new ColumnName("_deleted"), null, () -> "");
+            true,
+            mode,
+            mapping,
+            false,
+            Naming.SOURCE,
+            new ColumnName("_deleted"),
+            null,
+            context.transfer().tableConfigs().defaults().saltDigest());
     var overlay = new Overlay(null, table.text(), null, mode, partitioned, List.of(), false, false);
     return new TableConfig(
             table,
             defaults,
             overlay,
             TableConfig.Columns.NONE,
-            TableConfig.Columns.NONE,
+            new TableConfig.Columns(List.of(hashed), Set.of()),
             TableConfig.Columns.NONE)
         .layout(destination, columns, keyed ? List.of(columns.get(0).name()) : List.of(), null);
   }

@@ -68,8 +68,7 @@ public record Plan(CallContext context) implements Action {
                       states.of(table),
                       demands.apply(states.of(table)))));
       notes.addAll(
-          ProtectionAdvice.waivers(
-              transfer,
+          ProtectionAdvice.of(
               planned.values().stream().flatMap(one -> one.decision().stream()).toList()));
       planned.values().forEach(one -> notes.addAll(one.notes()));
       List<TableReport> entries =

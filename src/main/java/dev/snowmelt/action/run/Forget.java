@@ -5,16 +5,25 @@ import dev.snowmelt.action.TableScheduler;
 import dev.snowmelt.batch.BatchDriver;
 import dev.snowmelt.call.CallContext;
 import dev.snowmelt.call.TableStates;
-import dev.snowmelt.config.TableConfigs;
+import dev.snowmelt.error.ErrorCode;
 import dev.snowmelt.plan.Demand;
 import dev.snowmelt.report.TableReport;
+import dev.snowmelt.state.BatchLocations;
+import dev.snowmelt.state.LastCopy;
 import dev.snowmelt.state.TableState;
+import dev.snowmelt.table.Layout;
 import dev.snowmelt.table.TableId;
+import java.time.Instant;
 import java.util.Optional;
 import java.util.Set;
 
-/** The first stage of a run: deletes tables' stored state. It never touches a destination. */
+/**
+ * The first stage of a run: deletes tables' stored state, except for what a stop may depend on. It
+ * never changes a destination.
+ */
 record Forget(CallContext context, Progress progress) {
+  private static final Set<ErrorCode> STOPS =
+      Set.of(ErrorCode.UNPROTECTED_COPY, ErrorCode.SCHEMA_CHANGED);
 
   void forgetTables() {
 
@@ -27,11 +36,6 @@ record Forget(CallContext context, Progress progress) {
             progress.add(Demand.Stage.FORGET, step(progress.states().of(table)));
           }
         });
-    TableConfigs rules = context.transfer().tableConfigs();
-    if (!tables.isEmpty() && !(rules.exclusions().isEmpty() && rules.hashes().isEmpty())) {
-      progress.note(
-          "If exclude_columns or hash_columns names a forgotten table that no longer exists, remove that entry: runs take it for a typo.");
-    }
   }
 
   /** A batch is ended first, since its job could otherwise change the destination later, unseen. */
@@ -41,7 +45,17 @@ record Forget(CallContext context, Progress progress) {
     try {
       context.deadline().check();
       if (state.batch() == null) {
-        states.delete(table);
+        Optional<LastCopy> kept = state.lastCopy().filter(copy -> stopMayNeed(state, copy));
+        if (kept.isPresent()) {
+          Instant now = progress.stored().now();
+          states.save(
+              TableState.blank(table)
+                  .withCreatedAt(now)
+                  .withAbsence(new TableState.Absence(now, false))
+                  .withForgotten(kept.get()));
+        } else {
+          states.delete(table);
+        }
         return new TableResult.Forgotten(table, state);
       }
       var driver = new BatchDriver(context, states, table, progress.stored().now());
@@ -54,5 +68,21 @@ record Forget(CallContext context, Progress progress) {
     } catch (RuntimeException e) {
       return TableResult.of(states.of(table), e);
     }
+  }
+
+  /**
+   * Without the columns of a table that is protected or stopped, a later run could not tell that
+   * one of them is new, has been renamed, or has reappeared in another table.
+   */
+  private boolean stopMayNeed(TableState state, LastCopy copy) {
+    Layout layout = copy.layout();
+    return state.forgotten() != null
+        || (state.failure() != null && STOPS.contains(state.failure().error().code()))
+        || !layout.withheldSince(null).isEmpty()
+        || !context
+            .bigQuery()
+            .target(BatchLocations.of(context.transfer(), copy.dataset(), ""), layout.destination())
+            .taggedColumns()
+            .isEmpty();
   }
 }

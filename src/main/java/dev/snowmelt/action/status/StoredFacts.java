@@ -30,7 +30,10 @@ record StoredFacts(
 
   static StoredFacts read(StateStore store, String id) {
     StateStore.StoredTransfer transfer = store.transfer(id);
-    List<TableState> tables = TableStates.read(store, id).all();
+    List<TableState> tables =
+        TableStates.read(store, id).all().stream()
+            .filter(table -> !table.onlyRemembered())
+            .toList();
     Stream<RunSummary> dead =
         DeadRuns.of(id, transfer.state(), transfer.now(), tables).stream()
             .map(StateStore.FinishedRun::summary);

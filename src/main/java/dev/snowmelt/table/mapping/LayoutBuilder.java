@@ -6,6 +6,7 @@ import static java.util.Objects.requireNonNull;
 import com.google.common.collect.Iterables;
 import com.google.common.collect.Maps;
 import com.google.common.collect.Multimaps;
+import com.google.common.collect.Sets;
 import com.google.errorprone.annotations.FormatMethod;
 import dev.snowmelt.table.Column;
 import dev.snowmelt.table.ColumnName;
@@ -89,7 +90,7 @@ final class LayoutBuilder {
             config.writeMode() == WriteMode.SOFT_DELETE ? config.defaults().deleted() : null,
             config.defaults().syncedAt(),
             live.values().stream().filter(column -> excluded.contains(column.name())).toList(),
-            excludedAt(filter),
+            excludedAt(),
             List.copyOf(retired));
     requireDistinctNames(layout);
     if (!problems.isEmpty()) {
@@ -100,9 +101,27 @@ final class LayoutBuilder {
 
   private Set<Identifier> resolveAll(TableConfig.Columns columns, String setting) {
     Set<Identifier> found = new HashSet<>();
-    columns.named().forEach(written -> resolve(written, setting).ifPresent(found::add));
+    for (String written : columns.named()) {
+      if (ColumnRule.hasWildcard(written)) {
+        found.addAll(expand(written, setting));
+      } else {
+        resolve(written, setting).ifPresent(found::add);
+      }
+    }
     live.keySet().stream().filter(columns::coversEverywhere).forEach(found::add);
     return found;
+  }
+
+  /** The columns that an entry with a star covers. With none, now or earlier, it is a typo. */
+  private Set<Identifier> expand(String written, String setting) {
+    Set<Identifier> covered =
+        Sets.filter(
+            Sets.union(live.keySet(), known).immutableCopy(), ColumnRule.of(written)::covers);
+    if (covered.isEmpty()) {
+      problem("%s has %s.%s, which matches no column of that table.", setting, table, written);
+    }
+    retired.addAll(Sets.difference(covered, live.keySet()));
+    return covered;
   }
 
   /** The column that the user means. It may be one that was copied and has since been dropped. */
@@ -268,14 +287,12 @@ final class LayoutBuilder {
     return filter;
   }
 
-  private List<Integer> excludedAt(List<Condition> filter) {
+  private List<Integer> excludedAt() {
     List<Identifier> names = List.copyOf(live.keySet());
-    return filter.stream().map(Condition::column).noneMatch(excluded::contains)
-        ? List.of()
-        : IntStream.range(0, names.size())
-            .filter(i -> excluded.contains(names.get(i)))
-            .boxed()
-            .toList();
+    return IntStream.range(0, names.size())
+        .filter(i -> excluded.contains(names.get(i)))
+        .boxed()
+        .toList();
   }
 
   private List<ColumnName> clustering(Map<Identifier, Column> columns) {

@@ -40,18 +40,36 @@ public record TableConfig(
    * The columns that one setting lists.
    *
    * @param named those of this table, as the user wrote them
-   * @param everywhere those of every table, {@linkplain Identifier#fold folded}
+   * @param everywhere those of every table
    */
-  public record Columns(List<String> named, Set<String> everywhere) {
+  public record Columns(List<String> named, Set<ColumnRule> everywhere) {
     public static final Columns NONE = new Columns(List.of(), Set.of());
 
     public boolean mentions(Identifier column) {
-      return coversEverywhere(column) || named.stream().anyMatch(column::resembles);
+      return coversEverywhere(column) || named.stream().anyMatch(written -> names(written, column));
+    }
+
+    /** Whether an entry for one table names this column. */
+    static boolean names(String written, Identifier column) {
+      return ColumnRule.hasWildcard(written)
+          ? ColumnRule.of(written).covers(column)
+          : column.resembles(written);
     }
 
     boolean coversEverywhere(Identifier column) {
-      return !everywhere.isEmpty() && everywhere.contains(column.folded());
+      String folded = everywhere.isEmpty() ? "" : column.folded();
+      return everywhere.stream().anyMatch(rule -> rule.covers(column, folded));
     }
+  }
+
+  /** Whether a rule excludes or hashes a column of this name. */
+  public boolean protects(Identifier column) {
+    return excluded.mentions(column) || hashed.mentions(column);
+  }
+
+  /** Whether the schema file says which rows to copy, if only with an empty {@code where}. */
+  public boolean hasWhere() {
+    return !overlay.where().isEmpty() || overlay.everyRow();
   }
 
   public boolean hasEntry() {
@@ -91,9 +109,9 @@ public record TableConfig(
     return List.of(
         overlay.settings(),
         excluded.named(),
-        excluded.everywhere(),
+        excluded.everywhere().stream().map(ColumnRule::key).toList(),
         hashed.named(),
-        hashed.everywhere());
+        hashed.everywhere().stream().map(ColumnRule::key).toList());
   }
 
   /**

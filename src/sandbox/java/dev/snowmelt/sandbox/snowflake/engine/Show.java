@@ -189,11 +189,16 @@ final class Show {
                 t.schema.name,
                 OWNER,
                 t.comment,
-                t.text,
-                false,
+                secure(t) && !context.session.role.administers() ? "" : t.text,
+                secure(t),
                 t.form == Table.Form.MATERIALIZED,
                 "ROLE",
                 t.trackedSince == null ? "off" : "on"));
+  }
+
+  /** Only its owner sees the definition of a secure view. */
+  private static boolean secure(Table view) {
+    return view.text.matches("(?is)\\s*CREATE\\s+(OR\\s+REPLACE\\s+)?SECURE\\s.*");
   }
 
   /**

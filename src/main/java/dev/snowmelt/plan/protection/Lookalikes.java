@@ -1,4 +1,4 @@
-package dev.snowmelt.plan;
+package dev.snowmelt.plan.protection;
 
 import com.google.common.collect.ArrayListMultimap;
 import com.google.common.collect.ListMultimap;
@@ -7,12 +7,12 @@ import java.util.List;
 import java.util.Set;
 
 /** Finds the tables that another may be a copy of: those of which it has over half the columns. */
-final class Lookalikes<T> {
+public final class Lookalikes<T> {
   private final ListMultimap<Set<String>, T> byColumns = ArrayListMultimap.create();
   private final ListMultimap<String, Set<String>> columnSetsWith = ArrayListMultimap.create();
 
   /** Adds a table that has columns of these folded names. */
-  void add(T table, Set<String> names) {
+  public void add(T table, Set<String> names) {
     Set<String> columns = Set.copyOf(names);
     if (!byColumns.containsKey(columns)) {
       columns.forEach(column -> columnSetsWith.put(column, columns));
@@ -20,7 +20,7 @@ final class Lookalikes<T> {
     byColumns.put(columns, table);
   }
 
-  List<T> of(Set<String> columns) {
+  public List<T> of(Set<String> columns) {
     // By identity, since hashing a set takes a pass over it.
     var shared = new IdentityHashMap<Set<String>, Integer>();
     columns.stream()
