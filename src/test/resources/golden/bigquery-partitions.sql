@@ -3,8 +3,7 @@ SELECT IF(COUNT(*) = 4, TRUE, ERROR('snowmelt:ROW_COUNT:0')) AS whole,
 FROM `sandbox.sales_snowmelt.work_table`;
 BEGIN TRANSACTION;
 DELETE FROM `sandbox.sales.ORDERS` AS t
-WHERE ((t.`DAY` >= DATE '2025-01-02' AND t.`DAY` < DATE '2025-01-04')
-  OR (t.`DAY` >= DATE '2025-02-01' AND t.`DAY` < DATE '2025-02-02')
+WHERE ((t.`DAY` >= DATE '2025-01-02' AND t.`DAY` < DATE '2025-02-02')
   OR t.`DAY` IS NULL);
 INSERT INTO `sandbox.sales.ORDERS` (`ID`, `DAY`, `PRICE`, `RATIO`, `note`, `PLACED`, `EXTRA`)
 SELECT c0, c1, c2, c3, c4, c5, c6

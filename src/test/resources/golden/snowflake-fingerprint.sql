@@ -1,5 +1,5 @@
-SELECT "division" AS "division", DECODE("division", 0, "k0") AS "key", COUNT(*) AS "rows",
-  SUM("first") AS "low", SUM("second") AS "high", MAX("copies") AS "most",
+SELECT "index" AS "index", DECODE("index", 0, "k0") AS "key", COUNT(*) AS "rows",
+  SUM("first") AS "low", SUM("second") AS "high",
   IFF(MIN("w5") = MAX("w5"), SHA2(MIN("w5"), 256), '') AS "w5",
   IFF(MIN("w6") = MAX("w6"), SHA2(MIN("w6"), 256), '') AS "w6",
   IFF(MIN("w4") = MAX("w4"), SHA2(MIN("w4"), 256), '') AS "w4",
@@ -11,8 +11,7 @@ FROM (
   SELECT *, TO_NUMBER(UPPER(SUBSTR("hash", 1, 15)), 'XXXXXXXXXXXXXXX') AS "first", TO_NUMBER(UPPER(SUBSTR("hash", 16, 15)), 'XXXXXXXXXXXXXXX') AS "second"
   FROM (
     SELECT
-      "copies",
-      "k0",
+      "p0" AS "k0",
       COALESCE("c5", '') AS "w5",
       COALESCE(LENGTH("c6") || ':' || IFF(LENGTH("c6") > 1000, SHA2("c6", 256), "c6"), '') AS "w6",
       COALESCE(LENGTH("c4") || ':' || IFF(LENGTH("c4") > 1000, SHA2("c4", 256), "c4"), '') AS "w4",
@@ -37,8 +36,7 @@ FROM (
         COLLATE("note", '') AS "c4",
         IFF(YEAR(CONVERT_TIMEZONE('UTC', "PLACED")) NOT BETWEEN 1 AND 9999, 'out of range', TO_VARCHAR(CONVERT_TIMEZONE('UTC', "PLACED"), 'YYYY-MM-DD HH24:MI:SS.FF9')) AS "c5",
         TO_JSON("EXTRA"::VARIANT) AS "c6",
-        LEAST(GREATEST(DATEDIFF(DAY, TO_TIMESTAMP_NTZ('0001-01-01 00:00:00.000', 'YYYY-MM-DD HH24:MI:SS.FF'), "DAY"::TIMESTAMP_NTZ), 0), 3652058) AS "k0",
-        COUNT(*) OVER (PARTITION BY TO_VARCHAR("ID")) AS "copies"
+        LEAST(GREATEST(DATEDIFF(DAY, TO_TIMESTAMP_NTZ('0001-01-01 00:00:00.000', 'YYYY-MM-DD HH24:MI:SS.FF'), "DAY"::TIMESTAMP_NTZ), 0), 3652058) AS "p0"
       FROM "MY_DB"."PUBLIC"."ORDERS" AT(TIMESTAMP => TO_TIMESTAMP_TZ('2026-03-01 10:00:00.000 +00:00', 'YYYY-MM-DD HH24:MI:SS.FF TZH:TZM')))))
-CROSS JOIN (SELECT COLUMN1 AS "division" FROM (VALUES (0)))
+CROSS JOIN (SELECT COLUMN1 AS "index" FROM (VALUES (0)))
 GROUP BY 1, 2

@@ -6,9 +6,11 @@ import dev.snowmelt.config.Transfer;
 import dev.snowmelt.spi.Source;
 import dev.snowmelt.state.Reading;
 import dev.snowmelt.table.Layout;
-import dev.snowmelt.table.Ranges;
 import dev.snowmelt.table.SourceTable;
 import dev.snowmelt.table.TableName;
+import dev.snowmelt.table.range.RangeFitting;
+import dev.snowmelt.table.range.RangeSelection;
+import dev.snowmelt.table.range.Ranges;
 import java.net.URI;
 import java.sql.Connection;
 import java.sql.ResultSet;
@@ -73,11 +75,13 @@ public final class ProductAccess {
           statement.executeQuery(table.queries().measure(layout.projection(), table.reading()));
       rows.next();
       Ranges by =
-          Ranges.ofDeciles(layout.columns().get(0), RangeQueries.spread(rows).deciles().get(0));
+          new RangeFitting(layout.columns().get(0), RangeQueries.spread(rows).percentiles().get(0))
+              .ranges();
       Map<String, Long> counts = new HashMap<>();
       for (rows = statement.executeQuery(table.fingerprint(List.of(by))); rows.next(); ) {
         String key = requireNonNullElse(rows.getString("key"), "");
-        counts.put(Queries.among(layout, by, List.of(key)), rows.getLong("rows"));
+        counts.put(
+            Queries.among(layout, RangeSelection.of(by, List.of(key))), rows.getLong("rows"));
       }
       return counts;
     }

@@ -68,7 +68,13 @@ public final class DeadRuns {
       return TableReport.current(synced, Instant.MIN)
           .withEffects(
               new TableReport.Effects(
-                  synced.lastBatch().rows(), null, null, Map.of(), Map.of(), List.of()));
+                  synced.lastBatch().rows(),
+                  null,
+                  synced.lastBatch().wholeBecause(),
+                  null,
+                  Map.of(),
+                  Map.of(),
+                  List.of()));
     }
     return table.failedSince(call.startedAt())
         ? TableReport.failed(table, requireNonNull(table.failure()).error())

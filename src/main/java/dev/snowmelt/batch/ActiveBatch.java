@@ -6,11 +6,13 @@ import dev.snowmelt.call.CallContext;
 import dev.snowmelt.call.TableStates;
 import dev.snowmelt.spi.Destination;
 import dev.snowmelt.state.Batch;
+import dev.snowmelt.state.Scope;
 import dev.snowmelt.state.Step;
 import dev.snowmelt.state.SyncedTable;
 import dev.snowmelt.state.TableState;
 import dev.snowmelt.state.Unloaded;
 import dev.snowmelt.state.VerificationTurn;
+import dev.snowmelt.state.usage.Tariff;
 import dev.snowmelt.state.usage.Usage;
 import dev.snowmelt.table.TableId;
 import java.time.Duration;
@@ -25,9 +27,12 @@ final class ActiveBatch {
   private final TableStates states;
   private final TableId table;
   private final Instant calledAt;
+  private final Tariff tariff;
   private final Map<String, Long> millis = new LinkedHashMap<>();
 
-  ActiveBatch(CallContext context, TableStates states, TableId table, Instant calledAt) {
+  ActiveBatch(
+      CallContext context, TableStates states, TableId table, Instant calledAt, Tariff tariff) {
+    this.tariff = tariff;
     this.calledAt = calledAt;
     this.context = context;
     this.states = states;
@@ -43,6 +48,10 @@ final class ActiveBatch {
     return calledAt;
   }
 
+  Tariff tariff() {
+    return tariff;
+  }
+
   TableState charged(TableState state, Usage used) {
     return state.charged(used, context.runId(), calledAt);
   }
@@ -54,7 +63,7 @@ final class ActiveBatch {
     Batch batch = batch();
     SyncedTable synced = state().synced();
     boolean cached =
-        batch.scope().nothing()
+        batch.scope() instanceof Scope.NoRange
             && synced != null
             && !synced.watermark().provablyChangedAt(batch.end());
     return Usage.NONE

@@ -6,6 +6,7 @@ import dev.snowmelt.error.TransferException;
 import dev.snowmelt.spi.Destination;
 import dev.snowmelt.spi.Destination.Outcome;
 import dev.snowmelt.state.Batch;
+import dev.snowmelt.state.Scope;
 import dev.snowmelt.state.Step;
 import dev.snowmelt.state.TableState;
 import dev.snowmelt.state.Tally;
@@ -108,7 +109,8 @@ record Apply(ActiveBatch active) {
   }
 
   private boolean changesRows(Unloaded unloaded) {
-    return unloaded.rows() > 0 || (active.batch().full() && !active.batch().scope().nothing());
+    return unloaded.rows() > 0
+        || (active.batch().full() && !(active.batch().scope() instanceof Scope.NoRange));
   }
 
   private Outcome send(

@@ -7,8 +7,11 @@ import dev.snowmelt.report.TableReport;
 import dev.snowmelt.spi.Source;
 import dev.snowmelt.state.Batch;
 import dev.snowmelt.state.Reading;
+import dev.snowmelt.state.Scope;
 import dev.snowmelt.state.Step;
 import dev.snowmelt.state.TableState;
+import dev.snowmelt.state.usage.Rates;
+import dev.snowmelt.state.usage.Tariff;
 import dev.snowmelt.table.TableId;
 import dev.snowmelt.table.TableName;
 import java.time.Instant;
@@ -21,8 +24,11 @@ public final class BatchDriver {
   private final ActiveBatch active;
 
   /** {@code calledAt} is when the call began, by the state store's clock. */
-  public BatchDriver(CallContext context, TableStates states, TableId table, Instant calledAt) {
-    this.active = new ActiveBatch(context, states, table, calledAt);
+  public BatchDriver(
+      CallContext context, TableStates states, TableId table, Instant calledAt, Rates rates) {
+    this.active =
+        new ActiveBatch(
+            context, states, table, calledAt, Tariff.of(context.transfer().prices(), rates));
   }
 
   /** Does the steps in Snowflake. */
@@ -50,7 +56,7 @@ public final class BatchDriver {
     TableReport report = new Commit(active, applied).store(listedSnapshots);
     BatchEvent.log(active.context(), batch, applied.tally());
     active.resetTimes();
-    if (!batch.scope().nothing()) {
+    if (!(batch.scope() instanceof Scope.NoRange)) {
       new Housekeeping(active.context()).discard(batch);
     }
     return report;

@@ -5,6 +5,7 @@ import static java.util.Objects.requireNonNull;
 import dev.snowmelt.report.RunState;
 import dev.snowmelt.report.TableReport;
 import dev.snowmelt.state.Batch;
+import dev.snowmelt.state.Fingerprints;
 import dev.snowmelt.state.KeptRows;
 import dev.snowmelt.state.Scope;
 import dev.snowmelt.state.Stamped;
@@ -94,12 +95,12 @@ record Commit(ActiveBatch active, Apply.Applied applied) {
               .formatted(synced.lastBatch().heavyInARow()));
     }
     Optional.ofNullable(synced.lastBatch().stamped())
-        .filter(found -> !batch.scope().nothing())
-        .ifPresent(found -> notes.add(found.advice(batch.table())));
+.filter(found -> !(batch.scope() instanceof Scope.NoRange)).ifPresent(found -> notes.add(found.advice(batch.table())));
     var effects =
         new TableReport.Effects(
             tally.rows(),
-            partitions(batch.scope()),
+            rangeCounts(batch.scope()),
+            batch.scope().because(),
             snapshot.orElse(null),
             tally.lostNanoseconds(),
             active.millis(),
@@ -142,7 +143,7 @@ record Commit(ActiveBatch active, Apply.Applied applied) {
 
   private SyncedTable.Contents contents(
       Batch batch, Optional<SyncedTable> before, Finishing.Finished finished) {
-    if (batch.scope().nothing()) {
+    if (batch.scope() instanceof Scope.NoRange) {
       return before.orElseThrow().contents();
     }
     WriteMode mode = batch.layout().writeMode();
@@ -158,12 +159,18 @@ record Commit(ActiveBatch active, Apply.Applied applied) {
     if (mode.mergesFullCopies()) {
       rows = applied.step().rowsBefore() + changed.inserted();
     } else if (batch.full()) {
-      rows = batch.scope().totals() == null ? changed.inserted() : batch.scope().totals().rows();
+      rows =
+          batch.scope() instanceof Scope.Compared compared
+              ? compared.totals().rows()
+              : changed.inserted();
     } else {
       rows = applied.step().rowsBefore() + changed.inserted() - changed.deleted();
     }
-    return new SyncedTable.Contents(
-        pure, rows, finished.modified(), batch.scope().totals() == null ? null : batch.id(), null);
+    Fingerprints.Place place =
+        batch.scope() instanceof Scope.Compared compared
+            ? new Fingerprints.Place(batch.id(), compared.totals().slot())
+            : null;
+    return new SyncedTable.Contents(pure, rows, finished.modified(), place, null);
   }
 
   private VerificationState verification(
@@ -181,6 +188,7 @@ record Commit(ActiveBatch active, Apply.Applied applied) {
     boolean heavy = batch.stagesDeletes() && rows.touched() * 2 > applied.step().rowsBefore();
     return new SyncedTable.LastBatch(
         batch.scope().reason(),
+        batch.scope().because(),
         batch.plannedAt(),
         rows,
         Math.max(0, Duration.between(batch.plannedAt(), now).toMillis())
@@ -190,24 +198,23 @@ record Commit(ActiveBatch active, Apply.Applied applied) {
   }
 
   private @Nullable Stamped stamped(Scope scope, Optional<SyncedTable> before) {
-    if (scope.nothing()) {
+    if (scope instanceof Scope.NoRange) {
       return before.orElseThrow().lastBatch().stamped();
     }
-    return scope.totals() == null || scope.totals().stamped().isEmpty()
-        ? null
-        : new Stamped(scope.totals().stamped(), applied.step().unloaded().bytes());
+    return scope instanceof Scope.Compared compared && !compared.totals().stamped().isEmpty()
+        ? new Stamped(compared.totals().stamped(), applied.step().unloaded().bytes())
+        : null;
   }
 
-  private static TableReport.@Nullable Partitions partitions(Scope scope) {
-    Scope.Partial partial = scope.partial();
-    if (partial != null) {
-      return new TableReport.Partitions(
-          partial.by() == null ? null : partial.by().column(),
-          partial.keys().size(),
-          partial.kept());
+  private static TableReport.@Nullable RangeCounts rangeCounts(Scope scope) {
+    if (scope instanceof Scope.SomeRanges some) {
+      return new TableReport.RangeCounts(some.selection().column(), some.replaced(), some.kept());
     }
-    return scope.totals() == null
-        ? null
-        : new TableReport.Partitions(null, scope.totals().partitions(), 0);
+    if (scope instanceof Scope.NoRange none) {
+      return new TableReport.RangeCounts(null, 0, none.totals().partitions());
+    }
+    return scope instanceof Scope.EveryRange every
+        ? new TableReport.RangeCounts(null, every.totals().partitions(), 0)
+        : null;
   }
 }

@@ -78,12 +78,13 @@ record Preparation(ActiveBatch active) {
   private void requireRowsStand(
       SyncedTable synced, Destination.Target target, Unloaded unloaded, Set<String> usersColumns) {
     Batch batch = active.batch();
-    Scope.Partial partial = batch.scope().partial();
-    if (partial != null && !Objects.equals(synced.contents().modified(), target.modified())) {
+    if (batch.full() && !Objects.equals(synced.contents().modified(), target.modified())) {
       throw new RestartBatchException(
           "the destination was modified after its fingerprints were compared.");
     }
-    if (partial != null && partial.rows() != null && partial.rows() != unloaded.rows()) {
+    if (batch.scope() instanceof Scope.SomeRanges some
+        && some.rows() != null
+        && some.rows() != unloaded.rows()) {
       throw new RestartBatchException(
           "the ranges that differ did not unload the rows that their fingerprints counted.",
           batch.scope().reason());

@@ -57,7 +57,7 @@ public record SnapshotRules(Layout layout, Scope scope, boolean exact, Held held
 
   /** Empty if the batch needs no snapshot. */
   public Optional<Loss> loss() {
-    if (held.rows() == 0 || scope.reason() == null || scope.nothing()) {
+    if (held.rows() == 0 || scope.reason() == null || scope instanceof Scope.NoRange) {
       return Optional.empty();
     }
     Layout earlier = held.earlier();

@@ -38,28 +38,38 @@ record Unload(ActiveBatch active, Source.Session session, Function<Batch, Readin
   }
 
   private void runQueries() {
-    var comparison = new FingerprintComparison(active, session);
-    Step step = active.batch().step();
-    if (step instanceof Step.Starting) {
-      step = (isSample() ? Optional.<Step>empty() : comparison.start()).orElseGet(this::sendUnload);
+    var narrowing = new Narrowing(active, session);
+    Next next;
+    if (active.batch().step() instanceof Step.Querying stored) {
+      next = new Next.Await(stored);
+    } else {
+      next = isSample() ? new Next.Unload() : narrowing.start();
     }
-    while (step instanceof Step.Querying querying) {
-      await(querying);
-      if (querying instanceof Step.Measuring measuring) {
-        step = comparison.finish(measuring).orElseGet(this::sendUnload);
-      } else if (querying instanceof Step.Fingerprinting fingerprinting) {
-        step = comparison.finish(fingerprinting).orElseGet(this::sendUnload);
-      } else if (querying instanceof Step.Rechecking rechecking) {
-        step = comparison.finish(rechecking);
-      } else {
-        step = comparison.afterUnload(session.unloaded(querying.query().id()));
-      }
+    while (!(next instanceof Next.Load load)) {
+      Step.Querying step = next instanceof Next.Await sent ? sent.query() : sendUnload();
+      await(step);
+      next = after(step, narrowing);
     }
-    active.save(step);
+    active.save(new Step.Loading(load.files(), 0));
+  }
+
+  private Next after(Step.Querying step, Narrowing narrowing) {
+    if (step instanceof Step.Measuring measuring) {
+      return narrowing.after(measuring);
+    }
+    if (step instanceof Step.Fingerprinting fingerprinting) {
+      return narrowing.after(fingerprinting);
+    }
+    if (step instanceof Step.CheckingKeys checking) {
+      return narrowing.after(checking);
+    }
+    return step instanceof Step.Rechecking rechecking
+        ? narrowing.after(rechecking)
+        : narrowing.afterUnload(session.unloaded(step.query().id()));
   }
 
   /** Stored as starting first: a later call must not send a second unload to the same folder. */
-  private Step sendUnload() {
+  private Step.Querying sendUnload() {
     active.save(new Step.Starting());
     Batch batch = active.batch();
     return new Step.Unloading(new Step.Query(session.unload(batch, reading.apply(batch)), false));

@@ -1,17 +1,12 @@
 package dev.snowmelt.bigquery;
 
-import static java.util.Objects.requireNonNull;
 import static java.util.Objects.requireNonNullElse;
 
 import com.google.api.client.json.gson.GsonFactory;
-import com.google.api.services.bigquery.model.Clustering;
 import com.google.api.services.bigquery.model.Table;
-import dev.snowmelt.bigquery.sql.SqlTable;
 import dev.snowmelt.error.TransferException;
 import dev.snowmelt.state.Batch;
-import dev.snowmelt.state.Scope;
 import dev.snowmelt.state.Step;
-import dev.snowmelt.table.Column;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
@@ -49,14 +44,7 @@ record FinalPatch(Api api, Table live, Batch batch, Step.@Nullable Rebuilt rebui
     if (!key.isEmpty() && PrimaryKeys.declared(constrained).isEmpty()) {
       changes.setTableConstraints(PrimaryKeys.declaring(constrained.getTableConstraints(), key));
     }
-    // So that later copies can skip the blocks outside the ranges that they replace.
-    Scope.Partial partial = batch.scope().partial();
-    if (partial != null
-        && live.getClustering() == null
-        && SqlTable.partitionColumn(live).isEmpty()) {
-      Column compared = batch.layout().column(requireNonNull(partial.by()).column()).orElseThrow();
-      changes.setClustering(new Clustering().setFields(List.of(compared.name().text())));
-    }
+
     return changes;
   }
 

@@ -4,6 +4,7 @@ import static java.util.Objects.requireNonNullElse;
 import static java.util.stream.Collectors.toSet;
 
 import com.google.api.client.util.Data;
+import com.google.api.services.bigquery.model.Clustering;
 import com.google.api.services.bigquery.model.ListRowAccessPoliciesResponse;
 import com.google.api.services.bigquery.model.RowAccessPolicy;
 import com.google.api.services.bigquery.model.Table;
@@ -95,6 +96,11 @@ final class LiveTable implements Destination.Target {
   @Override
   public boolean partitionsExpire() {
     return table.filter(Expiration::ofPartitions).isPresent();
+  }
+
+  @Override
+  public List<String> clustering() {
+    return table.map(Table::getClustering).map(Clustering::getFields).orElse(List.of());
   }
 
   private List<TableFieldSchema> fields() {

@@ -198,18 +198,25 @@ public final class FirestoreStateStore implements StateStore, AutoCloseable {
     requests.delete(
         tablesOf(transfer).document(Documents.id(id)),
         requireNonNull(precondition(table.revision())),
-        List.of(fingerprintsOf(transfer, id)));
+        List.of(fingerprintsOf(transfer, id, 0), fingerprintsOf(transfer, id, 1)));
   }
 
   @Override
-  public Optional<Fingerprints> fingerprints(String transfer, TableId table) {
-    return find(fingerprintsOf(transfer, table))
-        .map(document -> Documents.read(document, Documents.STATE, StoredFormat::fingerprints));
+  public Optional<Fingerprints> fingerprints(String transfer, TableId table, int slot) {
+    return find(fingerprintsOf(transfer, table, slot))
+        .map(
+            document ->
+                Documents.read(
+                    document,
+                    Documents.STATE,
+                    text -> StoredFormat.fingerprints(text, Documents.version(document))));
   }
 
   @Override
-  public void saveFingerprints(String transfer, TableId table, Fingerprints fingerprints) {
-    requests.send(() -> fingerprintsOf(transfer, table).set(Documents.fingerprints(fingerprints)));
+  public void saveFingerprints(
+      String transfer, TableId table, int slot, Fingerprints fingerprints) {
+    requests.send(
+        () -> fingerprintsOf(transfer, table, slot).set(Documents.fingerprints(fingerprints)));
   }
 
   @Override
@@ -279,8 +286,10 @@ public final class FirestoreStateStore implements StateStore, AutoCloseable {
     return root(transfer).collection("requests");
   }
 
-  private DocumentReference fingerprintsOf(String transfer, TableId table) {
-    return root(transfer).collection("fingerprints").document(Documents.id(table));
+  private DocumentReference fingerprintsOf(String transfer, TableId table, int slot) {
+    return root(transfer)
+        .collection("fingerprints")
+        .document(Documents.id(table) + (slot == 0 ? "" : "-" + slot));
   }
 
   @Override

@@ -1,5 +1,6 @@
 package dev.snowmelt.report;
 
+import com.fasterxml.jackson.annotation.JsonProperty;
 import com.fasterxml.jackson.annotation.JsonUnwrapped;
 import dev.snowmelt.error.ErrorInfo;
 import dev.snowmelt.state.Batch;
@@ -15,6 +16,7 @@ import dev.snowmelt.table.Layout;
 import dev.snowmelt.table.TableId;
 import dev.snowmelt.table.TableName;
 import dev.snowmelt.table.WriteMode;
+import dev.snowmelt.table.range.WholeBecause;
 import io.soabase.recordbuilder.core.RecordBuilder;
 import java.time.Instant;
 import java.util.LinkedHashMap;
@@ -74,7 +76,8 @@ public record TableReport(
    */
   public record Effects(
       Tally.Rows rows,
-      @Nullable Partitions partitions,
+      @JsonProperty("partitions") @Nullable RangeCounts ranges,
+      @Nullable WholeBecause wholeBecause,
       @Nullable TableName preservedAs,
       Map<String, Long> lostNanoseconds,
       Map<String, Long> millis,
@@ -82,7 +85,8 @@ public record TableReport(
     Effects plus(Effects later) {
       return new Effects(
           rows.plus(later.rows),
-          later.partitions != null ? later.partitions : partitions,
+          later.ranges != null ? later.ranges : ranges,
+          later.wholeBecause != null ? later.wholeBecause : wholeBecause,
           later.preservedAs != null ? later.preservedAs : preservedAs,
           sum(lostNanoseconds, later.lostNanoseconds),
           sum(millis, later.millis),
@@ -101,7 +105,7 @@ public record TableReport(
    *
    * @param column whose ranges they are; null if the copy moved every row, or none
    */
-  public record Partitions(@Nullable Identifier column, int replaced, int kept) {}
+  public record RangeCounts(@Nullable Identifier column, int replaced, int kept) {}
 
   /**
    * What the call's batches and verifications of the table cost, whether or not they succeeded.

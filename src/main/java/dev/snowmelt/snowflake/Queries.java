@@ -11,9 +11,10 @@ import dev.snowmelt.table.Column;
 import dev.snowmelt.table.Identifier;
 import dev.snowmelt.table.Layout;
 import dev.snowmelt.table.Projection;
-import dev.snowmelt.table.Ranges;
 import dev.snowmelt.table.SourceType;
 import dev.snowmelt.table.TargetType;
+import dev.snowmelt.table.range.RangeSelection;
+import dev.snowmelt.table.range.Ranges;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.stream.Stream;
@@ -43,9 +44,10 @@ record Queries(Transfer transfer) {
         values.add(ParquetValue.losesNanoseconds(column) + " AS \"n" + i + "\"");
       }
     }
-    Scope.Partial some = batch.scope().partial();
     List<String> only =
-        some == null ? List.of() : List.of(among(layout, requireNonNull(some.by()), some.keys()));
+        batch.scope() instanceof Scope.SomeRanges some
+            ? List.of(among(layout, some.selection()))
+            : List.of();
     Stage stage = transfer.stage();
     boolean named = !stage.named().isEmpty();
     return """
@@ -68,15 +70,14 @@ record Queries(Transfer transfer) {
             (long) stage.maxFileMb() << 20);
   }
 
-  static String among(Layout layout, Ranges by, List<String> keys) {
+  static String among(Layout layout, RangeSelection by) {
     SourceType.Kind kind = layout.column(by.column()).orElseThrow().source().type().kind();
     return by.condition(
-            keys,
             by.column().sql(),
             position ->
                 by.unit() == Ranges.Unit.NUMBER
                     ? position.toString()
-                    : Sql.bound(kind, by.time(position)))
+                    : Sql.bound(kind, by.unit().time(position)))
         .replace("\n", "\n    ");
   }
 

@@ -1,9 +1,10 @@
 package dev.snowmelt.snowflake;
 
-import static java.util.Objects.requireNonNull;
+import static java.util.Objects.requireNonNullElse;
 import static java.util.stream.Collectors.joining;
-import static java.util.stream.Collectors.toSet;
 
+import com.google.common.collect.Iterables;
+import com.google.common.collect.Maps;
 import dev.snowmelt.spi.Source;
 import dev.snowmelt.state.Reading;
 import dev.snowmelt.table.Column;
@@ -11,8 +12,9 @@ import dev.snowmelt.table.Digest;
 import dev.snowmelt.table.Identifier;
 import dev.snowmelt.table.Layout;
 import dev.snowmelt.table.Projection;
-import dev.snowmelt.table.Ranges;
 import dev.snowmelt.table.SourceType;
+import dev.snowmelt.table.range.RangeFitting;
+import dev.snowmelt.table.range.Ranges;
 import java.math.BigDecimal;
 import java.math.BigInteger;
 import java.sql.ResultSet;
@@ -20,12 +22,11 @@ import java.sql.SQLException;
 import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.HashMap;
+import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
-import java.util.Set;
-import java.util.TreeMap;
-import java.util.function.BiFunction;
 import java.util.stream.IntStream;
+import java.util.stream.Stream;
 
 /**
  * The statements that divide a table into ranges and hash them, and how to read their results. The
@@ -34,21 +35,28 @@ import java.util.stream.IntStream;
 record RangeQueries(Queries queries) {
   private static final int SAMPLE_ROWS = 10_000;
 
+  /** Of one column. BigQuery allows a table no more partitions. */
+  private static final int MAX_RANGES = 10_000;
+
+  /** This many fit a Firestore document. */
+  private static final int MAX_RANGES_TOGETHER = 30_000;
+
   /** Longer values are hashed apart, so that a row of 2,000 stays within Snowflake's 16 MB. */
   private static final int MAX_PLAIN_CHARS = 1000;
 
   /** How many columns are watched for a value that each build stamps on every row. */
   private static final int MAX_WATCHED = 8;
 
-  /** The sample's size, then nine deciles of each column's positions. */
+  /** The sample's size, then the percentiles of each column's positions. */
   String measure(Projection projection, Reading reading) {
     List<String> positions = new ArrayList<>();
-    List<String> deciles = new ArrayList<>();
+    List<String> percentiles = new ArrayList<>();
     for (Column column : projection.columns()) {
       String name = "\"p" + positions.size() + "\"";
       positions.add(position(column, Ranges.unitOf(column).orElseThrow()) + " AS " + name);
-      for (int tenth = 1; tenth <= 9; tenth++) {
-        deciles.add("PERCENTILE_DISC(0." + tenth + ") WITHIN GROUP (ORDER BY " + name + ")");
+      for (int i = 0; i < RangeFitting.PERCENTILES; i++) {
+        double share = (double) i / (RangeFitting.PERCENTILES - 1);
+        percentiles.add("PERCENTILE_DISC(" + share + ") WITHIN GROUP (ORDER BY " + name + ")");
       }
     }
     return """
@@ -60,7 +68,7 @@ record RangeQueries(Queries queries) {
           FROM %s
           ORDER BY RANDOM() LIMIT %s)"""
         .formatted(
-            String.join(",\n  ", deciles),
+            String.join(",\n  ", percentiles),
             String.join(",\n    ", positions),
             queries.rows(projection, reading),
             SAMPLE_ROWS);
@@ -68,12 +76,16 @@ record RangeQueries(Queries queries) {
 
   static Source.Spread spread(ResultSet row) throws SQLException {
     List<List<BigInteger>> columns = new ArrayList<>();
-    for (int first = 2; first <= row.getMetaData().getColumnCount(); first += 9) {
-      List<BigInteger> deciles = new ArrayList<>();
-      for (int i = first; i < first + 9 && row.getBigDecimal(i) != null; i++) {
-        deciles.add(row.getBigDecimal(i).toBigIntegerExact());
+    for (int first = 2;
+        first <= row.getMetaData().getColumnCount();
+        first += RangeFitting.PERCENTILES) {
+      List<BigInteger> percentiles = new ArrayList<>();
+      for (int i = first;
+          i < first + RangeFitting.PERCENTILES && row.getBigDecimal(i) != null;
+          i++) {
+        percentiles.add(row.getBigDecimal(i).toBigIntegerExact());
       }
-      columns.add(deciles);
+      columns.add(percentiles);
     }
     return new Source.Spread(row.getLong(1), columns);
   }
@@ -92,23 +104,50 @@ record RangeQueries(Queries queries) {
             zoned ? "CONVERT_TIMEZONE('UTC', " + value + ")" : value);
   }
 
+  /** The column's position, moved into the first or the last range if it lies beyond them. */
+  private static String clamped(Layout layout, Ranges by) {
+    return "LEAST(GREATEST(%s, %s), %s)"
+        .formatted(
+            position(layout.column(by.column()).orElseThrow(), by.unit()), by.first(), by.last());
+  }
+
+  /** As {@link Ranges#keyOf} gives it, of a position that is clamped. */
+  private static String key(Ranges by, String at) {
+    List<Ranges.Segment> segments = by.segments();
+    List<String> cases = new ArrayList<>();
+    for (int i = 0; i < segments.size(); i++) {
+      Ranges.Segment segment = segments.get(i);
+      BigInteger end = i + 1 < segments.size() ? segments.get(i + 1).start() : null;
+      if (segment.start().mod(segment.width()).signum() != 0) {
+        BigInteger second =
+            segment
+                .multipleAfter(segment.start())
+                .min(requireNonNullElse(end, by.last().add(BigInteger.ONE)));
+        cases.add(
+            "WHEN %s <= %s THEN %s"
+                .formatted(at, second.subtract(BigInteger.ONE), segment.start()));
+      }
+      if (end != null) {
+        cases.add("WHEN %s < %s THEN %s".formatted(at, end, multipleBelow(at, segment)));
+      }
+    }
+    String inLast = multipleBelow(at, Iterables.getLast(segments));
+    return cases.isEmpty()
+        ? inLast
+        : "CASE " + String.join("\n        ", cases) + "\n        ELSE " + inLast + " END";
+  }
+
   /** Division would round, so the remainder is subtracted. One MOD alone can be negative. */
-  private static String key(Layout layout, Ranges by) {
-    String within =
-        "LEAST(GREATEST(%s, %s), %s)"
-            .formatted(
-                position(layout.column(by.column()).orElseThrow(), by.unit()),
-                by.first(),
-                by.last());
-    return by.width().equals(BigInteger.ONE)
-        ? within
-        : "%1$s - MOD(MOD(%1$s, %2$s) + %2$s, %2$s)".formatted(within, by.width());
+  private static String multipleBelow(String at, Ranges.Segment segment) {
+    return segment.width().equals(BigInteger.ONE)
+        ? at
+        : "%1$s - MOD(MOD(%1$s, %2$s) + %2$s, %2$s)".formatted(at, segment.width());
   }
 
   /**
-   * For each range of each division: its key, its row count, two sums over a hash of each row's
-   * unloaded values, how many rows at most share a unique key with one of its own, and a hash of
-   * each watched column's value if it has only one. Each row is read and hashed once.
+   * For each range of each column: the column's index in {@code by}, the range's key, its row
+   * count, two sums over a hash of each row's unloaded values, and a hash of each watched column's
+   * value if it has only one. Each row is read and hashed once.
    */
   String fingerprint(Layout layout, List<Ranges> by, Reading reading) {
     List<String> values = new ArrayList<>();
@@ -118,14 +157,15 @@ record RangeQueries(Queries queries) {
       values.add(queries.unloadedText(column) + " AS " + name);
       cells.add(cell(column, name));
     }
-    List<String> passed = new ArrayList<>(List.of("\"copies\""));
+    List<String> passed = new ArrayList<>();
     List<String> keys = new ArrayList<>();
     for (int i = 0; i < Math.max(1, by.size()); i++) {
-      values.add((by.isEmpty() ? "NULL" : key(layout, by.get(i))) + " AS \"k" + i + "\"");
-      passed.add("\"k" + i + "\"");
+      String position = "\"p" + i + "\"";
+      values.add((by.isEmpty() ? "NULL" : clamped(layout, by.get(i))) + " AS " + position);
+      passed.add((by.isEmpty() ? position : key(by.get(i), position)) + " AS \"k" + i + "\"");
       keys.add(i + ", \"k" + i + "\"");
     }
-    values.add(copies(layout, by) + " AS \"copies\"");
+
     StringBuilder constants = new StringBuilder();
     for (int i : watched(layout)) {
       passed.add(cells.get(i) + " AS \"w" + i + "\"");
@@ -134,8 +174,8 @@ record RangeQueries(Queries queries) {
               .formatted("\"w" + i + "\""));
     }
     return """
-        SELECT "division" AS "division", DECODE("division", %s) AS "key", COUNT(*) AS "rows",
-          SUM("first") AS "low", SUM("second") AS "high", MAX("copies") AS "most"%s
+        SELECT "index" AS "index", DECODE("index", %s) AS "key", COUNT(*) AS "rows",
+          SUM("first") AS "low", SUM("second") AS "high"%s
         FROM (
           SELECT *, %s AS "first", %s AS "second"
           FROM (
@@ -147,7 +187,7 @@ record RangeQueries(Queries queries) {
               SELECT
                 %s
               FROM %s)))
-        CROSS JOIN (SELECT COLUMN1 AS "division" FROM (VALUES %s))
+        CROSS JOIN (SELECT COLUMN1 AS "index" FROM (VALUES %s))
         GROUP BY 1, 2"""
         .formatted(
             String.join(", ", keys),
@@ -183,14 +223,18 @@ record RangeQueries(Queries queries) {
     };
   }
 
-  /** Replacing some ranges cannot show that a key is also in one that stays. */
-  private String copies(Layout layout, List<Ranges> by) {
-    return layout.uniqueKey().isEmpty()
-            || by.stream().map(Ranges::column).allMatch(layout.uniqueKey()::contains)
-        ? "1"
-        : layout.keyColumns().stream()
-            .map(queries::canonical)
-            .collect(joining(", ", "COUNT(*) OVER (PARTITION BY ", ")"));
+  /** How many keys are shared by two rows, up to one. It reads only the key's columns. */
+  String duplicateKeys(Layout layout, Reading reading) {
+    return """
+        SELECT COUNT(*)
+        FROM (
+          SELECT 1 AS "found"
+          FROM %s
+          GROUP BY %s
+          HAVING COUNT(*) > 1 LIMIT 1)"""
+        .formatted(
+            queries.rows(layout.projection(), reading),
+            layout.keyColumns().stream().map(queries::canonical).collect(joining(", ")));
   }
 
   /**
@@ -209,29 +253,54 @@ record RangeQueries(Queries queries) {
         .toList();
   }
 
-  static Source.Hashes hashes(Layout layout, List<Map<String, String>> rows) {
-    BiFunction<Map<String, String>, String, BigInteger> number =
-        (row, name) -> new BigDecimal(requireNonNull(row.get(name))).toBigIntegerExact();
-    Map<BigInteger, Map<String, Source.Sum>> divisions = new TreeMap<>();
-    for (Map<String, String> row : rows) {
-      String key =
-          requireNonNull(row.get("key")).isEmpty() ? "" : number.apply(row, "key").toString();
+  /**
+   * Folds the rows of a fingerprint query as they are read, since there can be tens of thousands.
+   */
+  static Source.Hashes hashes(Layout layout, List<Ranges> by, ResultSet rows) throws SQLException {
+    List<Integer> watched = watched(layout);
+    List<Map<String, Source.Sum>> sums =
+        Stream.<Map<String, Source.Sum>>generate(HashMap::new).limit(by.size()).toList();
+    Map<Integer, String> sameEverywhere = new HashMap<>();
+    Source.Sum total = Source.Sum.NONE;
+    while (rows.next()) {
+      int index = rows.getInt(1);
+      BigDecimal key = rows.getBigDecimal(2);
       BigInteger hashes =
-          number.apply(row, "high").shiftLeft(Long.SIZE * 2).add(number.apply(row, "low"));
-      divisions
-          .computeIfAbsent(number.apply(row, "division"), index -> new HashMap<>())
-          .put(key, new Source.Sum(number.apply(row, "rows").longValueExact(), hashes));
-    }
-    Map<Identifier, String> constants = new HashMap<>();
-    for (int i : watched(layout)) {
-      Set<String> found = rows.stream().map(row -> row.getOrDefault("w" + i, "")).collect(toSet());
-      if (found.size() == 1 && !found.contains("")) {
-        constants.put(layout.columns().get(i).source().name(), Digest.of(found.toString(), 4));
+          rows.getBigDecimal(5)
+              .toBigIntegerExact()
+              .shiftLeft(Long.SIZE * 2)
+              .add(rows.getBigDecimal(4).toBigIntegerExact());
+      var sum = new Source.Sum(rows.getLong(3), hashes);
+      if (index < by.size() && sums.get(index).size() <= MAX_RANGES) {
+        sums.get(index).put(key == null ? Ranges.NULLS : key.toBigIntegerExact().toString(), sum);
+      }
+      if (index == 0) {
+        total = total.plus(sum);
+        for (int i = 0; i < watched.size(); i++) {
+          sameEverywhere.merge(
+              watched.get(i), rows.getString(6 + i), (one, other) -> one.equals(other) ? one : "");
+        }
       }
     }
-    return new Source.Hashes(
-        List.copyOf(divisions.values()),
-        rows.stream().allMatch(row -> number.apply(row, "most").equals(BigInteger.ONE)),
-        constants);
+    Map<Identifier, String> constants = new HashMap<>();
+    Maps.filterValues(sameEverywhere, hash -> !hash.isEmpty())
+        .forEach(
+            (i, hash) ->
+                constants.put(
+                    layout.columns().get(i).source().name(), Digest.of("[" + hash + "]", 4)));
+    return new Source.Hashes(total, storable(by, sums), constants);
+  }
+
+  private static Map<Ranges, Map<String, Source.Sum>> storable(
+      List<Ranges> by, List<Map<String, Source.Sum>> sums) {
+    Map<Ranges, Map<String, Source.Sum>> storable = new LinkedHashMap<>();
+    int room = MAX_RANGES_TOGETHER;
+    for (int i = 0; i < by.size(); i++) {
+      if (sums.get(i).size() <= Math.min(MAX_RANGES, room)) {
+        storable.put(by.get(i), sums.get(i));
+        room -= sums.get(i).size();
+      }
+    }
+    return storable;
   }
 }

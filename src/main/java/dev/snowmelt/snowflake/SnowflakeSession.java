@@ -23,10 +23,10 @@ import dev.snowmelt.state.usage.Usage;
 import dev.snowmelt.table.Identifier;
 import dev.snowmelt.table.Layout;
 import dev.snowmelt.table.Projection;
-import dev.snowmelt.table.Ranges;
 import dev.snowmelt.table.SourceColumn;
 import dev.snowmelt.table.SourceTable;
 import dev.snowmelt.table.TableId;
+import dev.snowmelt.table.range.Ranges;
 import java.math.BigInteger;
 import java.sql.Connection;
 import java.sql.ResultSet;
@@ -39,6 +39,7 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
+import java.util.function.Function;
 import java.util.stream.Stream;
 import net.snowflake.client.api.connection.SnowflakeConnection;
 import net.snowflake.client.api.resultset.QueryStatus;
@@ -151,6 +152,12 @@ final class SnowflakeSession implements Source.Session {
   }
 
   @Override
+  public String findDuplicateKey(Layout layout, Reading reading) {
+    return start(
+        new RangeQueries(queries).duplicateKeys(layout, reading), reading, layout.projection());
+  }
+
+  @Override
   public String checksum(Projection projection, Reading reading) {
     return start(queries.checksum(projection, reading), reading, projection);
   }
@@ -246,8 +253,14 @@ final class SnowflakeSession implements Source.Session {
   }
 
   @Override
-  public Source.Hashes fingerprints(Layout layout, String queryId) {
-    return RangeQueries.hashes(layout, result(queryId, Statements::byName));
+  public Source.Hashes fingerprints(Layout layout, List<Ranges> by, String queryId) {
+    return scan(
+        queryId, sql -> statements.result(sql, rows -> RangeQueries.hashes(layout, by, rows)));
+  }
+
+  @Override
+  public boolean foundDuplicateKey(String queryId) {
+    return result(queryId, row -> row.getLong(1) > 0).get(0);
   }
 
   @Override
@@ -264,8 +277,12 @@ final class SnowflakeSession implements Source.Session {
   }
 
   private <T> List<T> result(String queryId, Statements.Reader<T> reader) {
+    return scan(queryId, sql -> statements.rows(sql, reader));
+  }
+
+  private static <T> T scan(String queryId, Function<String, T> run) {
     try {
-      return statements.rows("SELECT * FROM TABLE(RESULT_SCAN(" + Sql.text(queryId) + "))", reader);
+      return run.apply("SELECT * FROM TABLE(RESULT_SCAN(" + Sql.text(queryId) + "))");
     } catch (TransferException e) {
       if (e.isRetryable()) {
         throw e;

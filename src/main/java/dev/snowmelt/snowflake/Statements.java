@@ -18,21 +18,30 @@ import java.util.function.Supplier;
 
 /** Runs statements that only read, and so may be repeated. */
 record Statements(Connection connection, Errors errors) {
-  /** Reads the current row of a result. */
+  /** Reads a result, or its current row. */
   interface Reader<T> {
     T read(ResultSet row) throws SQLException;
   }
 
   <T> List<T> rows(String sql, Reader<T> reader) {
+    return result(
+        sql,
+        result -> {
+          List<T> rows = new ArrayList<>();
+          while (result.next()) {
+            rows.add(reader.read(result));
+          }
+          return rows;
+        });
+  }
+
+  /** The reader gets the result before its first row, and reads all of it. */
+  <T> T result(String sql, Reader<T> reader) {
     return Retry.request(
         () -> {
           try (Statement statement = connection.createStatement();
               ResultSet result = statement.executeQuery(sql)) {
-            List<T> rows = new ArrayList<>();
-            while (result.next()) {
-              rows.add(reader.read(result));
-            }
-            return rows;
+            return reader.read(result);
           } catch (SQLException e) {
             throw errors.of(e);
           }

@@ -119,6 +119,9 @@ public interface Destination {
 
     boolean partitionsExpire();
 
+    /** The names of its clustering columns. */
+    List<String> clustering();
+
     /** Its columns' types, by folded name. */
     Map<String, String> columnTypes();
 

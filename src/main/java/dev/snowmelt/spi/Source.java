@@ -10,10 +10,11 @@ import dev.snowmelt.table.Digest;
 import dev.snowmelt.table.Identifier;
 import dev.snowmelt.table.Layout;
 import dev.snowmelt.table.Projection;
-import dev.snowmelt.table.Ranges;
 import dev.snowmelt.table.SourceColumn;
 import dev.snowmelt.table.SourceTable;
 import dev.snowmelt.table.TableId;
+import dev.snowmelt.table.range.RangeFitting;
+import dev.snowmelt.table.range.Ranges;
 import java.math.BigInteger;
 import java.time.Instant;
 import java.util.List;
@@ -60,13 +61,16 @@ public interface Source {
     String unload(Batch batch, Reading reading);
 
     /**
-     * Starts finding the deciles of these columns' {@linkplain Ranges positions}, and returns the
-     * query's id.
+     * Starts finding the percentiles of these columns' {@linkplain Ranges positions}, and returns
+     * the query's id.
      */
     String measure(Projection projection, Reading reading);
 
     /** Starts hashing the unloaded rows in each range, in one scan, and returns the query's id. */
     String fingerprint(Layout layout, List<Ranges> by, Reading reading);
+
+    /** Starts looking for two rows with the same unique key, and returns the query's id. */
+    String findDuplicateKey(Layout layout, Reading reading);
 
     /** Starts computing {@link Checksums}, and returns the query's id. */
     String checksum(Projection projection, Reading reading);
@@ -80,14 +84,17 @@ public interface Source {
     Progress progress(String queryId);
 
     /**
-     * The result of an unload that is done. Like the next three, it asks for a restart if that has
+     * The result of an unload that is done. Like the next four, it asks for a restart if that has
      * expired.
      */
     Unloaded unloaded(String queryId);
 
     Spread spread(String queryId);
 
-    Hashes fingerprints(Layout layout, String queryId);
+    /** {@code by} is what the query was given, or empty if only the total is wanted. */
+    Hashes fingerprints(Layout layout, List<Ranges> by, String queryId);
+
+    boolean foundDuplicateKey(String queryId);
 
     Checksums checksums(String queryId);
 
@@ -126,31 +133,29 @@ public interface Source {
   /**
    * How values are spread in a sample of a table's rows.
    *
-   * @param deciles for each column asked for; none if it is NULL throughout
+   * @param percentiles for each column asked for, as {@link RangeFitting} takes them
    */
-  record Spread(long sampledRows, List<List<BigInteger>> deciles) {}
+  record Spread(long sampledRows, List<List<BigInteger>> percentiles) {}
 
   /**
    * The fingerprints of a table.
    *
-   * @param divisions for each of the ranges asked for, the sums by key; one with the key "" if none
-   *     was asked for; and none at all if the table is empty
-   * @param keyUnique false if two rows, in whatever ranges, may share the table's unique key
+   * @param byRange for each of the ranges asked for, in order, the sums by key. A column that has
+   *     rows in too many ranges to store is left out
    * @param constants as in {@link Fingerprints}
    */
   record Hashes(
-      List<Map<String, Sum>> divisions, boolean keyUnique, Map<Identifier, String> constants) {
-    public Map<String, Sum> division(int index) {
-      return divisions.isEmpty() ? Map.of() : divisions.get(index);
-    }
-
-    public Sum total() {
-      return division(0).values().stream().reduce(new Sum(0, BigInteger.ZERO), Sum::plus);
+      Sum total, Map<Ranges, Map<String, Sum>> byRange, Map<Identifier, String> constants) {
+    /** How many of these ranges hold rows, if that is known. */
+    public Optional<Integer> rangeCount(Ranges ranges) {
+      return Optional.ofNullable(byRange.get(ranges)).map(Map::size);
     }
   }
 
   /** A count of rows and the sum of their hashes, which does not depend on their order. */
   record Sum(long rows, BigInteger hashes) {
+    public static final Sum NONE = new Sum(0, BigInteger.ZERO);
+
     public Sum plus(Sum other) {
       return new Sum(rows + other.rows, hashes.add(other.hashes));
     }

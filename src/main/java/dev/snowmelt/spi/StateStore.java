@@ -58,9 +58,9 @@ public interface StateStore {
   /** Deletes a table's state and fingerprints. Throws as {@link #save} does. */
   void delete(String transfer, Stored table);
 
-  Optional<Fingerprints> fingerprints(String transfer, TableId table);
+  Optional<Fingerprints> fingerprints(String transfer, TableId table, int slot);
 
-  void saveFingerprints(String transfer, TableId table, Fingerprints fingerprints);
+  void saveFingerprints(String transfer, TableId table, int slot, Fingerprints fingerprints);
 
   /** The outcome of the request with this {@linkplain Request#key key}. It may have expired. */
   Optional<Outcome> outcome(String transfer, String key);

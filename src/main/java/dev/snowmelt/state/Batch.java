@@ -1,5 +1,7 @@
 package dev.snowmelt.state;
 
+import static java.util.Objects.requireNonNull;
+
 import dev.snowmelt.config.GcsPath;
 import dev.snowmelt.table.FullCopyReason;
 import dev.snowmelt.table.Layout;
@@ -52,7 +54,7 @@ public record Batch(
   }
 
   public boolean full() {
-    return scope.reason() != null;
+    return scope instanceof Scope.FullCopy;
   }
 
   /**
@@ -95,14 +97,15 @@ public record Batch(
   }
 
   public Reading reading() {
-    if (scope.from() != null) {
-      return new Reading.Changes(table(), scope.from(), end.instant());
+    if (scope instanceof Scope.Changes changes) {
+      return new Reading.Changes(table(), changes.from(), end.instant());
     }
     return end.exact() ? new Reading.At(table(), end.instant()) : new Reading.Current(table());
   }
 
   /** This full copy, read as the table is when the unload runs. Its watermark is then inexact. */
   public Batch withoutTimeTravel() {
-    return withEnd(end.withoutTimeTravel()).withScope(scope.compared(null, null));
+    return withEnd(end.withoutTimeTravel())
+        .withScope(Scope.everyRow(requireNonNull(scope.reason())));
   }
 }

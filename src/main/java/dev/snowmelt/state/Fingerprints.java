@@ -1,48 +1,51 @@
 package dev.snowmelt.state;
 
 import com.google.common.collect.Maps;
-import com.google.common.collect.Sets;
 import dev.snowmelt.table.Column;
 import dev.snowmelt.table.Digest;
 import dev.snowmelt.table.Identifier;
 import dev.snowmelt.table.Layout;
-import dev.snowmelt.table.Ranges;
+import dev.snowmelt.table.range.Ranges;
+import io.soabase.recordbuilder.core.RecordBuilder;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
-import java.util.Objects;
 import java.util.Optional;
 import java.util.TreeSet;
 
 /**
- * Hashes of a table's unloaded rows. A table's state says whose fingerprints describe its
- * destination, so these can be stored without a precondition.
+ * Hashes of the rows that a batch read. A table's state says which batch's fingerprints describe
+ * its destination, so these can be stored without a precondition.
  *
  * @param batch the id of the batch that took them
  * @param basis a digest of all that decides how the unloaded rows are stored
  * @param whole the hash of all rows
- * @param divisions the same rows, hashed by the ranges of each candidate column
+ * @param columns the same rows, hashed by the ranges of each candidate column
  * @param constants a hash of the value of each watched column in which all rows are equal
+ * @param poorInARow how many comparisons in a row, up to this one, left many rows to move
  */
+@RecordBuilder
 public record Fingerprints(
     String batch,
     String basis,
     String whole,
-    List<Division> divisions,
-    Map<Identifier, String> constants) {
-  /** BigQuery allows a table no more partitions, and this many fit a Firestore document. */
-  public static final int MAX_RANGES = 10_000;
+    List<ByRange> columns,
+    Map<Identifier, String> constants,
+    int poorInARow)
+    implements FingerprintsBuilder.With {
 
-  /** The hashes by key. An empty range has none. */
-  public record Division(Ranges by, Map<String, String> hashes) {
-    /** The keys of the ranges that are new, changed or gone. */
-    public List<String> differences(Division earlier) {
-      return Sets.union(hashes.keySet(), earlier.hashes.keySet()).stream()
-          .filter(key -> !Objects.equals(hashes.get(key), earlier.hashes.get(key)))
-          .sorted()
-          .toList();
+  /**
+   * Where a batch's fingerprints are stored. A table has two slots. A batch writes the one that
+   * does not describe the destination, so it spoils nothing if it never commits.
+   */
+  public record Place(String batch, int slot) {
+    public int otherSlot() {
+      return 1 - slot;
     }
   }
+
+  /** The hash of each range of one column, by its key. An empty range has none. */
+  public record ByRange(Ranges ranges, Map<String, String> hashes) {}
 
   public static String basis(Layout layout) {
     List<String> parts = new ArrayList<>();
@@ -54,16 +57,20 @@ public record Fingerprints(
   }
 
   public List<Ranges> ranges() {
-    return divisions.stream().map(Division::by).toList();
+    return columns.stream().map(ByRange::ranges).toList();
   }
 
-  public Optional<Division> division(Ranges by) {
-    return divisions.stream().filter(division -> division.by().equals(by)).findFirst();
+  /** Empty unless the rows were hashed by exactly these ranges. */
+  public Optional<Map<String, String>> hashesOf(Ranges ranges) {
+    return columns.stream()
+        .filter(column -> column.ranges().equals(ranges))
+        .map(ByRange::hashes)
+        .findFirst();
   }
 
-  /** The columns in which all rows had one value earlier, and all have another now. */
-  public List<Identifier> stampedSince(Fingerprints earlier) {
+  /** The columns in which all rows had one value then, and all have another now. */
+  public List<Identifier> stampedIn(Map<Identifier, String> constantsNow) {
     return List.copyOf(
-        new TreeSet<>(Maps.difference(earlier.constants, constants).entriesDiffering().keySet()));
+        new TreeSet<>(Maps.difference(constants, constantsNow).entriesDiffering().keySet()));
   }
 }

@@ -2,63 +2,83 @@ package dev.snowmelt.state;
 
 import dev.snowmelt.table.FullCopyReason;
 import dev.snowmelt.table.Identifier;
-import dev.snowmelt.table.Ranges;
+import dev.snowmelt.table.range.RangeSelection;
+import dev.snowmelt.table.range.WholeBecause;
 import java.time.Instant;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 
-/**
- * Which of a table's rows a batch moves. How they are written is up to its write mode.
- *
- * @param from the watermark since which an increment takes the changes; null for a full copy
- * @param reason why the batch is a full copy; null for an increment
- * @param totals null unless fingerprints of the source's rows are stored under the batch's id
- * @param partial null unless those have shown that some of the destination's rows can stay
- */
-public record Scope(
-    @Nullable Instant from,
-    @Nullable FullCopyReason reason,
-    @Nullable Totals totals,
-    @Nullable Partial partial) {
+/** Which of a table's rows a batch moves. How they are written is up to its write mode. */
+public sealed interface Scope {
+  /** An increment: the changes since a watermark. */
+  record Changes(Instant from) implements Scope {}
+
+  /** A batch that makes the destination equal to the source, whatever it held. */
+  sealed interface FullCopy extends Scope {
+    @Override
+    FullCopyReason reason();
+  }
+
+  /** A full copy that moves every row, with no fingerprints of them. */
+  record EveryRow(FullCopyReason reason, WholeBecause because) implements FullCopy {}
+
+  /** A full copy whose source has been fingerprinted. */
+  sealed interface Compared extends FullCopy {
+    Totals totals();
+  }
+
+  /** It moves every row, and its fingerprints serve the next copy. */
+  record EveryRange(FullCopyReason reason, Totals totals, WholeBecause because)
+      implements Compared {}
 
   /**
-   * What a table's fingerprints add up to.
+   * It replaces the rows of some ranges, and keeps the others.
    *
+   * @param rows how many the source has in those; null if the batch was planned in format 2
+   * @param replaced how many ranges it writes or empties
+   * @param kept how many stay
+   */
+  record SomeRanges(
+      FullCopyReason reason,
+      Totals totals,
+      RangeSelection selection,
+      @Nullable Long rows,
+      int replaced,
+      int kept)
+      implements Compared {}
+
+  /** Nothing differs, so only the watermark moves. */
+  record NoRange(FullCopyReason reason, Totals totals) implements Compared {}
+
+  /**
+   * What a batch's fingerprints add up to.
+   *
+   * @param slot in which they are {@linkplain Fingerprints.Place stored}
    * @param partitions how many have rows; one if the destination has no partitions
    * @param stamped the columns to which the last build gave a new value in every row
    */
-  public record Totals(long rows, int partitions, List<Identifier> stamped) {}
+  record Totals(int slot, long rows, int partitions, List<Identifier> stamped) {}
 
-  /**
-   * The part of a full copy that has to move.
-   *
-   * @param by null if nothing differs
-   * @param keys of the ranges to replace, or to delete if the source no longer has rows in them
-   * @param rows how many the source has in those; null if the batch was planned in format 2
-   * @param kept how many ranges stay
-   */
-  public record Partial(@Nullable Ranges by, List<String> keys, @Nullable Long rows, int kept) {}
-
-  public static Scope changesSince(Instant watermark) {
-    return new Scope(watermark, null, null, null);
+  static Scope changesSince(Instant watermark) {
+    return new Changes(watermark);
   }
 
-  public static Scope everyRow(FullCopyReason reason) {
-    return new Scope(null, reason, null, null);
+  static Scope everyRow(FullCopyReason reason) {
+    return new EveryRow(reason, WholeBecause.of(reason));
   }
 
-  /** This full copy, with what its fingerprints have shown. */
-  public Scope compared(@Nullable Totals newTotals, @Nullable Partial newPartial) {
-    return new Scope(null, reason, newTotals, newPartial);
+  /** Why it is a full copy; null for an increment. */
+  default @Nullable FullCopyReason reason() {
+    return null;
+  }
+
+  /** Why it moves every row; null if it does not. */
+  default @Nullable WholeBecause because() {
+    return null;
   }
 
   /** Whether it is a full copy that moves every row. */
-  public boolean whole() {
-    return reason != null && partial == null;
-  }
-
-  /** Whether it is a full copy in which nothing differs, so that only the watermark moves. */
-  public boolean nothing() {
-    return partial != null && partial.keys().isEmpty();
+  default boolean whole() {
+    return this instanceof EveryRow || this instanceof EveryRange;
   }
 }

@@ -1,9 +1,9 @@
 package dev.snowmelt.state;
 
+import com.google.common.base.CaseFormat;
 import dev.snowmelt.table.Identifier;
-import dev.snowmelt.table.Ranges;
+import dev.snowmelt.table.range.Ranges;
 import java.util.List;
-import java.util.Locale;
 import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 
@@ -47,6 +47,16 @@ public sealed interface Step {
     @Override
     public Querying confirmed() {
       return new Fingerprinting(new Query(query.id(), true), by, current);
+    }
+  }
+
+  /**
+   * Snowflake is looking for a key that two rows share, which replacing some ranges cannot show.
+   */
+  record CheckingKeys(Query query) implements Querying {
+    @Override
+    public Querying confirmed() {
+      return new CheckingKeys(new Query(query.id(), true));
     }
   }
 
@@ -115,6 +125,8 @@ public sealed interface Step {
 
   /** The step's name, for people. */
   default String label() {
-    return getClass().getSimpleName().toLowerCase(Locale.ROOT);
+    return CaseFormat.UPPER_CAMEL
+        .to(CaseFormat.LOWER_UNDERSCORE, getClass().getSimpleName())
+        .replace('_', ' ');
   }
 }

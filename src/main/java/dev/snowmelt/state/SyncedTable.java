@@ -6,6 +6,7 @@ import dev.snowmelt.table.DatasetName;
 import dev.snowmelt.table.FullCopyReason;
 import dev.snowmelt.table.Layout;
 import dev.snowmelt.table.TableName;
+import dev.snowmelt.table.range.WholeBecause;
 import io.soabase.recordbuilder.core.RecordBuilder;
 import java.time.Instant;
 import java.util.Set;
@@ -37,8 +38,8 @@ public record SyncedTable(
    * @param rows how many there should be; null until a batch of format 2 commits
    * @param modified the destination's modification time as Snowmelt left it. Null if that is not
    *     known, or if something else has modified it since
-   * @param fingerprints the id of the batch whose stored fingerprints describe the rows while the
-   *     destination has that time and that count; null if none do
+   * @param fingerprints those that describe the rows while the destination has that time and that
+   *     count; null if none do
    * @param labelled the watermark with which a batch that has not committed may have labelled the
    *     destination
    */
@@ -47,7 +48,7 @@ public record SyncedTable(
       boolean pure,
       @Nullable Long rows,
       @Nullable Long modified,
-      @Nullable String fingerprints,
+      Fingerprints.@Nullable Place fingerprints,
       @Nullable Instant labelled)
       implements SyncedTableContentsBuilder.With {}
 
@@ -55,6 +56,7 @@ public record SyncedTable(
    * The last batch that committed.
    *
    * @param reason why it was a full copy, if it was
+   * @param wholeBecause why it moved every row; null if it did not, or committed before format 4
    * @param rows null if it committed in format 1
    * @param millis from its planning to its commit
    * @param heavyInARow how many batches in a row, up to this one, touched most of the rows
@@ -62,6 +64,7 @@ public record SyncedTable(
    */
   public record LastBatch(
       @Nullable FullCopyReason reason,
+      @Nullable WholeBecause wholeBecause,
       Instant plannedAt,
       Tally.@Nullable Rows rows,
       long millis,

@@ -109,11 +109,11 @@ class SnapshotRulesTest {
   }
 
   private static Scope scope(String text) {
-    Scope rebuild = Scope.everyRow(FullCopyReason.TABLE_REPLACED);
+
     return switch (text) {
       case "increment" -> Scope.changesSince(Instant.EPOCH);
-      case "nothing" -> rebuild.compared(null, new Scope.Partial(null, List.of(), 0L, 1));
-      case "ranges" -> rebuild.compared(null, new Scope.Partial(null, List.of("1"), 1L, 1));
+      case "nothing" -> new Scope.NoRange(FullCopyReason.TABLE_REPLACED, null);
+      case "ranges" -> new Scope.SomeRanges(FullCopyReason.TABLE_REPLACED, null, null, 1L, 1, 1);
       default -> Scope.everyRow(FullCopyReason.valueOf(text));
     };
   }

@@ -8,7 +8,11 @@ import dev.snowmelt.Scenario;
 import dev.snowmelt.sandbox.core.Counter;
 import dev.snowmelt.sandbox.core.Service;
 import java.time.Duration;
+import java.util.ArrayList;
 import java.util.List;
+import java.util.Locale;
+import java.util.Map;
+import java.util.concurrent.atomic.AtomicBoolean;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
@@ -145,13 +149,11 @@ class RangesCopyTest extends Scenario {
   }
 
   @Test
-  void theDestinationIsClusteredOnTheChosenColumnWhichMayBeDropped() {
+  void theComparedColumnClustersNothingAndMayBeDropped() {
     copied(SCATTERED + " born, n x", "on_schema_change", "EVOLVE");
     edit("# < 30");
     assertThat(comparedBy()).isEqualTo("X");
-    assertThat(clustering()).isEqualTo("[\"X\"]");
-    edit("# < 30");
-    assertThat(comparedBy()).as("clustering voids no fingerprint").isEqualTo("X");
+    assertThat(clustering()).isEmpty();
 
     build(SCATTERED + " born");
     run();
@@ -204,6 +206,93 @@ class RangesCopyTest extends Scenario {
     assertThat(comparedBy()).isEqualTo("X");
 
     assertVerified();
+  }
+
+  @Test
+  void aTaggedPartitionColumnIsNoCandidate() {
+    destination("CREATE TABLE DS.T (SECRET DATE, X BIGNUMERIC, V STRING) PARTITION BY SECRET");
+    tagColumn(0);
+    copied(DAY + " secret, n x", "replace_existing_tables", true);
+    edit("# = 1");
+
+    assertThat(comparedBy()).isEqualTo("X");
+    assertThat(sandbox.firestore().documents("snowmelt_transfers/" + id + "/fingerprints/"))
+        .asString()
+        .doesNotContain("SECRET");
+  }
+
+  @Test
+  void aColumnIsMeasuredAnewWithoutAWholeCopyAndLessAndLessOften() {
+    copied("n x, 0 refund");
+    List<Integer> measuredAt = new ArrayList<>();
+    for (int build = 1; build <= 6; build++) {
+      build("n x, IFF(n > 2100, n * 1000 + %s, 0) refund".formatted(build));
+      var measured = new AtomicBoolean();
+      try (var unused =
+          sandbox
+              .traffic()
+              .before(
+                  call ->
+                      measured.compareAndSet(
+                          false,
+                          call.body().contains("PERCENTILE")
+                              && call.body().contains(id.toUpperCase(Locale.ROOT))))) {
+        assertThat(run().table("T").at("/rows/inserted").asInt()).isLessThan(ROWS / 5);
+      }
+      if (measured.get()) {
+        measuredAt.add(build);
+      }
+    }
+    assertThat(measuredAt).containsExactly(1, 4);
+    assertVerified();
+  }
+
+  @Test
+  void aBatchThatDoesNotCommitSpoilsNoBaseline() {
+    copied("n x");
+    edit("# = 1");
+    sandbox
+        .bigQuery()
+        .faults()
+        .failNextJob(
+            job -> job.toString().contains("_apply") && job.toString().contains(id),
+            "invalidQuery",
+            "no");
+    call().failed("T", "BIGQUERY_ERROR");
+
+    assertThat(comparedBy()).isEqualTo("X");
+    assertVerified();
+  }
+
+  @Test
+  void idsInTwoDistantRunsHaveRangesOfTheirOwn() {
+    copied("IFF(n < 1500, n, 7000000000000000000 + n * 4194304000) x");
+    edit("# IN (1499, 1500, 2499)");
+    assertThat(comparedBy()).isEqualTo("X");
+    assertVerified();
+  }
+
+  @Test
+  void aWholeCopySaysWhy() {
+    build("n x");
+    mirror("prices", Map.of("egress_tb", 0));
+    assertThat(wholeBecause()).isEqualTo("FIRST_COPY");
+    edit("# = 1");
+    assertThat(wholeBecause()).isEqualTo("CHEAPER");
+    mirror();
+    edit("MOD(#, 2) = 0");
+    assertThat(wholeBecause()).isEqualTo("SCATTERED_CHANGES");
+    destination("DELETE FROM DS.T WHERE X = 5");
+    edit("# = 1");
+    assertThat(wholeBecause()).isEqualTo("DESTINATION_MODIFIED");
+    build("n::VARCHAR x");
+    assertThat(wholeBecause()).isEqualTo("RECONFIGURED");
+    edit("# = 1");
+    assertThat(wholeBecause()).isEqualTo("NO_RANGE_COLUMN");
+  }
+
+  private String wholeBecause() {
+    return run().table("T").path("wholeBecause").asText();
   }
 
   @Test

@@ -9,6 +9,7 @@ import com.google.common.collect.Multisets;
 import com.google.common.collect.Sets;
 import dev.snowmelt.spi.StateStore;
 import dev.snowmelt.state.Batch;
+import dev.snowmelt.state.Scope;
 import dev.snowmelt.state.Step;
 import dev.snowmelt.state.SyncedTable;
 import dev.snowmelt.state.TableState;
@@ -129,9 +130,7 @@ final class DestinationChecker {
             .map(TableState::batch)
             .filter(batch -> batch.step().inBigQuery());
     if (edit == Backend.DestinationEdit.UPDATE_KEY
-        && unaware
-            .filter(batch -> batch.scope().partial() != null && !batch.scope().nothing())
-            .isPresent()) {
+        && unaware.filter(batch -> batch.scope() instanceof Scope.SomeRanges).isPresent()) {
       return; // A documented limit: the row count cannot show an update to a kept partition.
     }
     backend.editDestination(table, edit, key);

@@ -368,6 +368,11 @@ final class MemoryBigQuery implements Destination {
     }
 
     @Override
+    public List<String> clustering() {
+      return List.of();
+    }
+
+    @Override
     public boolean partitionsExpire() {
       return false;
     }

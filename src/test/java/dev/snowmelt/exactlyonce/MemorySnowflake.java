@@ -21,10 +21,10 @@ import dev.snowmelt.table.Column;
 import dev.snowmelt.table.Identifier;
 import dev.snowmelt.table.Layout;
 import dev.snowmelt.table.Projection;
-import dev.snowmelt.table.Ranges;
 import dev.snowmelt.table.SourceColumn;
 import dev.snowmelt.table.SourceTable;
 import dev.snowmelt.table.TableId;
+import dev.snowmelt.table.range.Ranges;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.HashMap;
@@ -52,7 +52,6 @@ final class MemorySnowflake implements Source {
     @Nullable RuntimeException failure;
     @Nullable StagedRows result;
     List<Column> columns = List.of();
-    List<Ranges> by = List.of();
 
     Query(Instant sent) {
       this.sent = sent;
@@ -183,8 +182,7 @@ final class MemorySnowflake implements Source {
 
     @Override
     public String unload(Batch batch, Reading reading) {
-      Predicate<Row> wanted =
-          row -> batch.scope().partial() == null || row.isIn(batch.scope().partial());
+      Predicate<Row> wanted = row -> !batch.full() || row.isIn(batch.scope());
       return start(
           "SNOWFLAKE send unload",
           () -> {
@@ -216,9 +214,18 @@ final class MemorySnowflake implements Source {
 
     @Override
     public String fingerprint(Layout layout, List<Ranges> by, Reading reading) {
-      String id = select("SNOWFLAKE send fingerprint", layout.columns(), reading);
-      queries.get(id).by = by;
-      return id;
+      return select("SNOWFLAKE send fingerprint", layout.columns(), reading);
+    }
+
+    @Override
+    public String findDuplicateKey(Layout layout, Reading reading) {
+      return select("SNOWFLAKE send key check", layout.columns(), reading);
+    }
+
+    @Override
+    public boolean foundDuplicateKey(String queryId) {
+      List<Row> rows = result(queryId).inserts();
+      return rows.stream().map(Row::key).distinct().count() < rows.size();
     }
 
     @Override
@@ -316,7 +323,7 @@ final class MemorySnowflake implements Source {
     }
 
     @Override
-    public Hashes fingerprints(Layout layout, String queryId) {
+    public Hashes fingerprints(Layout layout, List<Ranges> by, String queryId) {
       List<Row> rows = result(queryId).inserts();
       Function<Function<Row, String>, Map<String, Sum>> sums =
           key ->
@@ -330,13 +337,9 @@ final class MemorySnowflake implements Source {
                                   MemoryBackend.checksums(List.of(row), layout.columns())
                                       .wholeRows()),
                           Sum::plus));
-      List<Ranges> by = queries.get(queryId).by;
       return new Hashes(
-          by.isEmpty()
-              ? List.of(sums.apply(row -> ""))
-              : by.stream().map(ranges -> sums.apply(row -> row.range(ranges))).toList(),
-          layout.uniqueKey().isEmpty()
-              || rows.stream().map(Row::key).distinct().count() == rows.size(),
+          sums.apply(row -> "").getOrDefault("", Sum.NONE),
+          Maps.toMap(by, ranges -> sums.apply(row -> row.range(ranges))),
           Map.of());
     }
 

@@ -22,7 +22,7 @@ final class MemoryStateStore implements StateStore {
   private final VirtualClock clock;
   private final Map<String, Outcome> requests = new HashMap<>();
   private final Map<TableId, Stored> tables = new TreeMap<>();
-  private final Map<TableId, Fingerprints> fingerprints = new HashMap<>();
+  private final Map<List<Object>, Fingerprints> fingerprints = new HashMap<>();
   private @Nullable StoredTransfer root;
 
   MemoryStateStore(VirtualClock clock) {
@@ -113,20 +113,21 @@ final class MemoryStateStore implements StateStore {
           if (tables.containsKey(id)) {
             requireRevisionOf(read);
             tables.remove(id);
-            fingerprints.remove(id);
+            fingerprints.keySet().removeIf(place -> place.contains(id));
           }
         });
   }
 
   @Override
-  public Optional<Fingerprints> fingerprints(String transfer, TableId id) {
+  public Optional<Fingerprints> fingerprints(String transfer, TableId id, int slot) {
     return clock.ask(
-        "FIRESTORE read fingerprints", () -> Optional.ofNullable(fingerprints.get(id)));
+        "FIRESTORE read fingerprints",
+        () -> Optional.ofNullable(fingerprints.get(List.of(id, slot))));
   }
 
   @Override
-  public void saveFingerprints(String transfer, TableId id, Fingerprints taken) {
-    clock.tell("FIRESTORE save fingerprints", () -> fingerprints.put(id, taken));
+  public void saveFingerprints(String transfer, TableId id, int slot, Fingerprints taken) {
+    clock.tell("FIRESTORE save fingerprints", () -> fingerprints.put(List.of(id, slot), taken));
   }
 
   @Override

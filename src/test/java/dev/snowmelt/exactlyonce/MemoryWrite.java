@@ -129,7 +129,7 @@ record MemoryWrite(List<Row> rows, Tally tally) {
   }
 
   private static boolean copiedAgain(Batch batch, Row row) {
-    return batch.scope().whole() || (batch.full() && row.isIn(batch.scope().partial()));
+    return row.isIn(batch.scope());
   }
 
   private static void requireUnique(List<Row> inserts, List<Row> held) {

@@ -82,11 +82,11 @@ class RequestSweepTest {
   }
 
   /** What each kind of run that compares fingerprints must replace and keep. */
-  private static final Map<RunKind, TableReport.Partitions> COMPARED =
+  private static final Map<RunKind, TableReport.RangeCounts> COMPARED =
       Map.of(
-          RunKind.SAME_ROWS, new TableReport.Partitions(null, 0, 1),
-          RunKind.ONE_PARTITION, new TableReport.Partitions(new Identifier("D"), 1, 1),
-          RunKind.RANGES, new TableReport.Partitions(new Identifier("ID"), 1, 1));
+          RunKind.SAME_ROWS, new TableReport.RangeCounts(null, 0, 1),
+          RunKind.ONE_PARTITION, new TableReport.RangeCounts(new Identifier("D"), 1, 1),
+          RunKind.RANGES, new TableReport.RangeCounts(new Identifier("ID"), 1, 1));
 
   private final Multiset<String> cases = ConcurrentHashMultiset.create();
 

@@ -6,7 +6,7 @@ import com.google.common.collect.Maps;
 import dev.snowmelt.state.Scope;
 import dev.snowmelt.table.Identifier;
 import dev.snowmelt.table.Layout;
-import dev.snowmelt.table.Ranges;
+import dev.snowmelt.table.range.Ranges;
 import java.math.BigInteger;
 import java.time.LocalDate;
 import java.time.temporal.ChronoUnit;
@@ -60,14 +60,17 @@ record Row(Map<String, String> values) {
 
   /** The key of the row's range. */
   String range(Ranges by) {
-    return position(by.column())
-        .map(at -> at.max(by.first()).min(by.last()))
-        .map(at -> at.subtract(at.subtract(by.first()).mod(by.width())).toString())
-        .orElse("");
+    return position(by.column()).map(at -> by.keyOf(at).toString()).orElse("");
   }
 
-  boolean isIn(Scope.Partial replaced) {
-    return replaced.keys().contains(range(replaced.by()));
+  /** Whether a full copy of this scope moves the row. */
+  boolean isIn(Scope scope) {
+    return scope instanceof Scope.SomeRanges some
+        ? some.selection()
+            .selects()
+            .test(
+                position(some.selection().column()).map(BigInteger::toString).orElse(Ranges.NULLS))
+        : scope.whole();
   }
 
   /** Empty for NULL. */

@@ -62,6 +62,8 @@ import org.junit.jupiter.params.provider.ValueSource;
  * never edited: a change that breaks one needs a new format version.
  */
 class StoredFormatTest extends Scenario {
+  private static final TableId RESTING =
+      new TableId(new Identifier("PUBLIC"), new Identifier("RESTING"));
   private static final Path SAMPLES = Path.of("src/test/resources/state");
   private static final Set<String> JSON_FIELDS = Set.of("state", "summary", "report");
 
@@ -103,7 +105,9 @@ class StoredFormatTest extends Scenario {
   /** The same from version 3 to 4. */
   private static final Map<String, String> MOVED_IN_4 =
       ImmutableMap.<String, String>builder()
-          .put("/fingerprinted/batch", "/fingerprints")
+          .put("/fingerprinted/batch", "/fingerprints/batch")
+          .put("/partial/by/(column|unit)", "/selection/$1")
+          .put("/partial/(rows|kept)", "/$1")
           .put("/fingerprinted/", "/")
           .buildOrThrow();
 
@@ -113,7 +117,11 @@ class StoredFormatTest extends Scenario {
    */
   private static final Pattern NOT_KEPT =
       Pattern.compile(
-          ".*/(fingerprint|fullToNote|compared/kept|(compared|partial)/modified)|/(absent|inherited|batchesLeft|needsFull|batch/fulfils).*");
+          ".*/(fingerprint|fullToNote|compared/kept|(compared|partial)/(modified|keys/.*|by/(first|width|last)))|/(absent|inherited|batchesLeft|needsFull|batch/fulfils).*");
+
+  private static final String FEBRUARY_AND_NULLS =
+      """
+      {"column": "day", "unit": "MONTH", "intervals": [{"from": 24301, "before": 24302}], "nulls": true}""";
 
   private final StateStore stateStore = stack.wiring().services().stateStore();
   private final String documents = new TransferResources(this).documents();
@@ -193,9 +201,8 @@ class StoredFormatTest extends Scenario {
           }
           if (old.at("/batch/compared/by").isObject()) {
             // The keys were "" and "2026-02", of months.
-            assertThat(state.at("/batch/scope/partial/keys").toString())
-                .isEqualTo("[\"\",\"" + (2025 * 12 + 1) + "\"]");
-            assertThat(state.at("/batch/scope/partial/by/unit").asText()).isEqualTo("MONTH");
+            assertThat(state.at("/batch/scope/selection"))
+                .isEqualTo(Json.parse(FEBRUARY_AND_NULLS));
             old.withObject("/batch/compared").remove(List.of("by", "keys"));
           }
           assertKept(old, state, List.of(MOVED, MOVED_IN_4));
@@ -237,9 +244,26 @@ class StoredFormatTest extends Scenario {
     put(others);
     rewriteTables();
     tables.forEachEntry(
-        (path, sample) ->
-            assertKept(
-                sample.get("state"), (JsonNode) written(path).get("state"), List.of(MOVED_IN_4)));
+        (path, sample) -> {
+          JsonNode old = sample.get("state");
+          var state = (JsonNode) written(path).get("state");
+          // The results of these queries cannot be read any more, so their batches start again.
+          if (old.at("/batch/step/is").asText().matches("measuring|fingerprinting")) {
+            old.withObjectProperty("batch").putObject("step").put("is", "starting");
+          }
+          if (old.at("/batch/step/is").asText().equals("unloading")) {
+            assertThat(state.at("/batch/scope/selection"))
+                .isEqualTo(Json.parse(FEBRUARY_AND_NULLS));
+          }
+          if (state.at("/batch/scope/moves").asText().equals("noRange")) {
+            assertThat(state.at("/batch/scope/totals/partitions"))
+                .isEqualTo(old.withObject("/batch/scope/partial").remove("kept"));
+          }
+          assertKept(old, state, List.of(MOVED_IN_4));
+        });
+    assertThat(
+            Json.parse(StoredFormat.write(stateStore.fingerprints(id, RESTING, 0).orElseThrow())))
+        .isEqualTo(samples("v4/transfer.json").findParent("basis"));
     assertKept(
         others.at("//state"),
         Json.parse(StoredFormat.write(stateStore.transfer(id).state())),
@@ -309,7 +333,7 @@ class StoredFormatTest extends Scenario {
   void theOtherDocumentsAreReadAndWrittenBackAlike() throws IOException {
     JsonNode samples = samples("v4/transfer.json");
     put(samples);
-    var table = new TableId(new Identifier("PUBLIC"), new Identifier("RESTING"));
+
     RunSummary run = stateStore.runs(id, null, 5).get(0);
     StateStore.Outcome request = stateStore.outcome(id, keyOf("nightly")).orElseThrow();
     Reply outcome = request.reply();
@@ -332,7 +356,8 @@ class StoredFormatTest extends Scenario {
         List.of(
             new StateStore.FinishedRun(run, report),
             new StateStore.Outcome(request.key(), request.workDigest(), request.at(), report)));
-    stateStore.saveFingerprints(rewritten, table, stateStore.fingerprints(id, table).orElseThrow());
+    stateStore.saveFingerprints(
+        rewritten, RESTING, 0, stateStore.fingerprints(id, RESTING, 0).orElseThrow());
 
     assertRewrittenAlike(samples);
   }

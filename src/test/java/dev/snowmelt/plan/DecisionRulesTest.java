@@ -176,7 +176,7 @@ class DecisionRulesTest {
             layout(transfer("FAIL", "INCREMENTAL", "MIRROR"), columns(change -> false)),
             1,
             new SyncedTable.Contents(true, 2L, null, null, null),
-            new SyncedTable.LastBatch(FullCopyReason.FIRST_RUN, COPIED_AT, null, 0, 0, null),
+            new SyncedTable.LastBatch(FullCopyReason.FIRST_RUN, null, COPIED_AT, null, 0, 0, null),
             KeptRows.NONE,
             Set.of());
     if (is.test("forgotten")) {

@@ -4,6 +4,7 @@ import static java.util.Objects.requireNonNullElse;
 
 import dev.snowmelt.config.Transfer;
 import dev.snowmelt.plan.Survey;
+import dev.snowmelt.plan.range.CopyCost;
 import dev.snowmelt.spi.Destination;
 import dev.snowmelt.spi.Source;
 import dev.snowmelt.state.SyncedTable;
@@ -13,7 +14,7 @@ import dev.snowmelt.state.usage.Usage;
 import dev.snowmelt.table.FullCopyReason;
 import dev.snowmelt.table.Layout;
 import dev.snowmelt.table.Partitioning;
-import dev.snowmelt.table.Ranges;
+import dev.snowmelt.table.range.Ranges;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.Optional;
@@ -43,9 +44,6 @@ record TableCost(
   /** A scan finds changes by range, and so unloads about this share. */
   private static final double IN_CHANGED_RANGES = 0.025;
 
-  /** Snowflake lists a compressed size. */
-  private static final int COMPRESSION = 4;
-
   /** BigQuery bills at least 10 MiB for each table that each statement reads. */
   private static final double LEAST_BILLED = 30 << 20;
 
@@ -66,7 +64,7 @@ record TableCost(
     return new TableCost(
         source,
         layout,
-        stored > 0 ? stored : requireNonNullElse(source.bytes(), 0L) * COMPRESSION,
+        stored > 0 ? stored : requireNonNullElse(source.bytes(), 0L) * CopyCost.COMPRESSION,
         layout.writeMode().incremental()
             && source.table().trackable(layout)
             && source.table().tracking()
@@ -118,7 +116,7 @@ record TableCost(
   }
 
   private Usage modelled() {
-    double compressed = bytes / COMPRESSION;
+    double compressed = bytes / CopyCost.COMPRESSION;
     boolean byRanges =
         layout.columns().stream().anyMatch(column -> Ranges.unitOf(column).isPresent());
     return new Usage(

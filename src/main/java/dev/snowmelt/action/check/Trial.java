@@ -30,6 +30,7 @@ import dev.snowmelt.state.Step;
 import dev.snowmelt.state.Tally;
 import dev.snowmelt.state.Unloaded;
 import dev.snowmelt.state.Watermark;
+import dev.snowmelt.state.usage.Rates;
 import dev.snowmelt.table.ColumnName;
 import dev.snowmelt.table.Digest;
 import dev.snowmelt.table.FullCopyReason;
@@ -280,7 +281,7 @@ final class Trial {
   @CanIgnoreReturnValue
   private <T> T drive(Batch batch, Function<BatchDriver, T> steps) {
     states.save(states.of(batch.table()).withBatch(batch));
-    var driver = new BatchDriver(context, states, batch.table(), survey.calledAt());
+    var driver = new BatchDriver(context, states, batch.table(), survey.calledAt(), Rates.ASSUMED);
     try {
       return steps.apply(driver);
     } finally {

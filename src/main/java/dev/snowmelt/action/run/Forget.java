@@ -58,7 +58,13 @@ record Forget(CallContext context, Progress progress) {
         }
         return new TableResult.Forgotten(table, state);
       }
-      var driver = new BatchDriver(context, states, table, progress.stored().now());
+      var driver =
+          new BatchDriver(
+              context,
+              states,
+              table,
+              progress.stored().now(),
+              progress.stored().state().ratesOrAssumed());
       Optional<TableReport> committed = driver.commitIfApplied();
       if (committed.isPresent()) {
         return new TableResult.Committed(table, committed.get());

@@ -9,6 +9,7 @@ import dev.snowmelt.table.FullCopyReason;
 import dev.snowmelt.table.TableId;
 import dev.snowmelt.table.TableName;
 import dev.snowmelt.table.WriteMode;
+import dev.snowmelt.table.range.WholeBecause;
 import java.time.Instant;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
@@ -63,7 +64,11 @@ public record TableStatus(
    * @param rows null if an earlier release committed it
    */
   public record LastBatch(
-      Instant startedAt, long millis, @Nullable FullCopyReason reason, Tally.@Nullable Rows rows) {}
+      Instant startedAt,
+      long millis,
+      @Nullable FullCopyReason reason,
+      @Nullable WholeBecause wholeBecause,
+      Tally.@Nullable Rows rows) {}
 
   /**
    * An unfinished batch.

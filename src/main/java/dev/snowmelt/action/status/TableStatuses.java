@@ -164,7 +164,10 @@ final class TableStatuses {
             .orElse(null),
         synced
             .map(SyncedTable::lastBatch)
-            .map(b -> new TableStatus.LastBatch(b.plannedAt(), b.millis(), b.reason(), b.rows()))
+            .map(
+                b ->
+                    new TableStatus.LastBatch(
+                        b.plannedAt(), b.millis(), b.reason(), b.wholeBecause(), b.rows()))
             .orElse(null),
         Optional.ofNullable(state.batch()).map(batch -> progress(batch, stored)).orElse(null),
         error(id, state).orElse(null),

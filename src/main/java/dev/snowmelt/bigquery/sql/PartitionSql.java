@@ -6,8 +6,9 @@ import dev.snowmelt.spi.Destination.Matching;
 import dev.snowmelt.state.Scope;
 import dev.snowmelt.table.Column;
 import dev.snowmelt.table.Partitioning;
-import dev.snowmelt.table.Ranges;
 import dev.snowmelt.table.TargetType;
+import dev.snowmelt.table.range.RangeSelection;
+import dev.snowmelt.table.range.Ranges;
 import java.math.BigInteger;
 import java.time.LocalDateTime;
 import java.time.format.DateTimeFormatter;
@@ -134,25 +135,22 @@ record PartitionSql(String declaration, String assignment, @Nullable String filt
 
   /** The rows that a full copy replaces: those in the ranges that differ, or else all. */
   static PartitionSql ofFullCopy(BatchSql sql) {
-    Scope.Partial partial = sql.batch().scope().partial();
-    if (partial == null) {
+    if (!(sql.batch().scope() instanceof Scope.SomeRanges some)) {
       return everyRow(sql);
     }
-    Ranges by = requireNonNull(partial.by());
+    RangeSelection by = some.selection();
     Column column = sql.batch().layout().column(by.column()).orElseThrow();
     String among =
         by.condition(
-            partial.keys(),
-            sql.target().value(column),
-            position -> literal(column.type(), by, position));
+            sql.target().value(column), position -> literal(column.type(), by.unit(), position));
     return new PartitionSql("", "", BatchSql.and(among, sql.target().everyRow()));
   }
 
-  private static String literal(TargetType type, Ranges by, BigInteger position) {
-    if (by.unit() == Ranges.Unit.NUMBER) {
+  private static String literal(TargetType type, Ranges.Unit unit, BigInteger position) {
+    if (unit == Ranges.Unit.NUMBER) {
       return type == TargetType.INT64 ? position.toString() : type + " '" + position + "'";
     }
-    LocalDateTime time = by.time(position);
+    LocalDateTime time = unit.time(position);
     String clock =
         type == TargetType.DATE ? "" : " " + DateTimeFormatter.ISO_LOCAL_TIME.format(time);
     return type

@@ -92,11 +92,11 @@ record SoftDeleteSql() implements WriteSql {
   @Override
   public String fullCopy(BatchSql sql) {
     Layout layout = sql.batch().layout();
-    Scope.Partial partial = sql.batch().scope().partial();
+
     PartitionSql ranges = PartitionSql.ofFullCopy(sql);
-    if (partial == null
+    if (!(sql.batch().scope() instanceof Scope.SomeRanges some)
         || layout.key().isEmpty()
-        || layout.key().contains(requireNonNull(partial.by()).column())) {
+        || layout.key().contains(some.selection().column())) {
       return merge(sql, Matching.GENERAL, ranges, BatchSql.and(ranges.filter()));
     }
     PartitionSql partitions = PartitionSql.ofKeysAnd(sql, ranges);
@@ -192,7 +192,7 @@ record SoftDeleteSql() implements WriteSql {
     }
     return "%s - (SELECT COUNT(*) FROM %s AS t WHERE %s)"
         .formatted(
-            scope.whole() ? "COUNT(*)" : requireNonNull(scope.totals()).rows(),
+            scope instanceof Scope.SomeRanges some ? some.totals().rows() : "COUNT(*)",
             sql.target().name(),
             BatchSql.and(current(sql.batch().layout()), sql.target().everyRow()));
   }

@@ -6,7 +6,7 @@ import com.fasterxml.jackson.databind.node.ObjectNode;
 import com.google.errorprone.annotations.CanIgnoreReturnValue;
 import dev.snowmelt.table.Identifier;
 import dev.snowmelt.table.Partitioning;
-import dev.snowmelt.table.Ranges;
+import dev.snowmelt.table.range.Ranges;
 import java.time.Instant;
 import java.time.LocalDateTime;
 import java.util.Optional;
@@ -109,15 +109,19 @@ final class Format2 {
     var by =
         Ranges.ofPartitions(
             new Identifier(column), Partitioning.Unit.valueOf(compared.at("/by/unit").asText()));
+    compared
+        .withObjectProperty("by")
+        .put("column", column)
+        .put("first", 0)
+        .put("width", 1)
+        .put("last", by.last());
     JsonNode texts = compared.get("keys");
-    ArrayNode keys = compared.putPOJO("by", by).putArray("keys");
+    ArrayNode keys = compared.putArray("keys");
     for (JsonNode key : texts) {
       String start =
           key.asText().replace(' ', 'T') + "0001-01-01T00:00".substring(key.asText().length());
       keys.add(
-          key.asText().isEmpty()
-              ? ""
-              : Ranges.position(by.unit(), LocalDateTime.parse(start)).toString());
+          key.asText().isEmpty() ? "" : by.unit().position(LocalDateTime.parse(start)).toString());
     }
     return compared;
   }

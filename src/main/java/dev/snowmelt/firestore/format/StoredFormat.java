@@ -8,6 +8,7 @@ import com.fasterxml.jackson.annotation.JsonValue;
 import com.fasterxml.jackson.annotation.Nulls;
 import com.fasterxml.jackson.core.JsonProcessingException;
 import com.fasterxml.jackson.databind.DeserializationFeature;
+import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.ObjectMapper;
 import com.fasterxml.jackson.databind.SerializationFeature;
 import com.fasterxml.jackson.databind.cfg.MutableConfigOverride;
@@ -17,6 +18,7 @@ import com.fasterxml.jackson.datatype.jsr310.JavaTimeModule;
 import dev.snowmelt.report.RunSummary;
 import dev.snowmelt.report.StoredReport;
 import dev.snowmelt.state.Fingerprints;
+import dev.snowmelt.state.Scope;
 import dev.snowmelt.state.Step;
 import dev.snowmelt.state.TableState;
 import dev.snowmelt.state.TransferState;
@@ -50,6 +52,7 @@ public final class StoredFormat {
           .addMixIn(TableId.class, InParts.class)
           .addMixIn(DatasetName.class, InParts.class)
           .addMixIn(Step.class, NamedStep.class)
+          .addMixIn(Scope.class, NamedScope.class)
           .build();
 
   /** Reports give these names as one text, which could not always be split again. */
@@ -67,12 +70,23 @@ public final class StoredFormat {
     @JsonSubTypes.Type(value = Step.Starting.class, name = "starting"),
     @JsonSubTypes.Type(value = Step.Measuring.class, name = "measuring"),
     @JsonSubTypes.Type(value = Step.Fingerprinting.class, name = "fingerprinting"),
+    @JsonSubTypes.Type(value = Step.CheckingKeys.class, name = "checkingKeys"),
     @JsonSubTypes.Type(value = Step.Unloading.class, name = "unloading"),
     @JsonSubTypes.Type(value = Step.Rechecking.class, name = "rechecking"),
     @JsonSubTypes.Type(value = Step.Loading.class, name = "loading"),
     @JsonSubTypes.Type(value = Step.Applying.class, name = "applying")
   })
   private interface NamedStep {}
+
+  @JsonTypeInfo(use = JsonTypeInfo.Id.NAME, property = "moves")
+  @JsonSubTypes({
+    @JsonSubTypes.Type(value = Scope.Changes.class, name = "changes"),
+    @JsonSubTypes.Type(value = Scope.EveryRow.class, name = "everyRow"),
+    @JsonSubTypes.Type(value = Scope.EveryRange.class, name = "everyRange"),
+    @JsonSubTypes.Type(value = Scope.SomeRanges.class, name = "someRanges"),
+    @JsonSubTypes.Type(value = Scope.NoRange.class, name = "noRange")
+  })
+  private interface NamedScope {}
 
   private StoredFormat() {}
 
@@ -91,6 +105,10 @@ public final class StoredFormat {
     } catch (JsonProcessingException e) {
       throw new IllegalStateException(e);
     }
+  }
+
+  static JsonNode tree(Record stored) {
+    return JSON.valueToTree(stored);
   }
 
   /** Reads a table's state, which was stored in this version at this time. */
@@ -113,8 +131,11 @@ public final class StoredFormat {
         version <= 2 ? Format2.transfer(state, workDigests) : state, TransferState.class);
   }
 
-  public static Fingerprints fingerprints(String text) throws IOException {
-    return JSON.readValue(text, Fingerprints.class);
+  public static Fingerprints fingerprints(String text, long version) throws IOException {
+    return version == VERSION
+        ? JSON.readValue(text, Fingerprints.class)
+        : JSON.treeToValue(
+            Format3.fingerprints(JSON.readValue(text, ObjectNode.class)), Fingerprints.class);
   }
 
   public static RunSummary summary(String text) throws IOException {

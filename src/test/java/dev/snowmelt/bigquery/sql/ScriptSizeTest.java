@@ -4,6 +4,7 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.snowmelt.config.GcsPath;
+import dev.snowmelt.plan.range.Difference;
 import dev.snowmelt.spi.Destination.Matching;
 import dev.snowmelt.state.Batch;
 import dev.snowmelt.state.BatchLocations;
@@ -18,7 +19,6 @@ import dev.snowmelt.table.Identifier;
 import dev.snowmelt.table.Layout;
 import dev.snowmelt.table.Partitioning;
 import dev.snowmelt.table.Projection;
-import dev.snowmelt.table.Ranges;
 import dev.snowmelt.table.SourceColumn;
 import dev.snowmelt.table.SourceTable;
 import dev.snowmelt.table.SourceType;
@@ -27,8 +27,11 @@ import dev.snowmelt.table.TableId;
 import dev.snowmelt.table.TableName;
 import dev.snowmelt.table.TargetType;
 import dev.snowmelt.table.WriteMode;
+import dev.snowmelt.table.range.RangeSelection;
+import dev.snowmelt.table.range.Ranges;
 import java.math.BigInteger;
 import java.time.Instant;
+import java.util.Collections;
 import java.util.List;
 import java.util.Set;
 import java.util.stream.IntStream;
@@ -53,16 +56,42 @@ class ScriptSizeTest {
 
   @ParameterizedTest
   @EnumSource
-  void everyScriptOf2000ColumnsWithLongNamesFits(WriteMode mode) {
-    List<Column> columns = IntStream.range(0, 2000).mapToObj(ScriptSizeTest::column).toList();
+  void everyScriptWithLongNamesAndManyRangesFits(WriteMode mode) {
+    IntStream.of(2, 500, 1000, 1500, 2000).forEach(width -> assertFits(mode, width));
+  }
+
+  /** As many intervals as a comparison may give, with the longest literals. */
+  private static Scope someRanges(Layout layout) {
+    Identifier column = layout.columns().get(1).source().name();
+    BigInteger far = BigInteger.ONE.subtract(BigInteger.TEN.pow(38));
+    var selection =
+        new RangeSelection(
+            column,
+            Ranges.Unit.NUMBER,
+            Collections.nCopies(
+                Difference.mostIntervals(layout, column), new RangeSelection.Interval(far, far)),
+            true);
+    return replacing(selection);
+  }
+
+  private static Scope replacing(RangeSelection selection) {
+    return new Scope.SomeRanges(
+        FullCopyReason.TABLE_REPLACED, new Scope.Totals(0, 1, 1, List.of()), selection, 1L, 1, 1);
+  }
+
+  private static void assertFits(WriteMode mode, int width) {
+    List<Column> columns = IntStream.range(0, width).mapToObj(ScriptSizeTest::column).toList();
     Layout layout = layout(mode, columns, mode.keyUse() == WriteMode.KeyUse.NONE ? 0 : 1);
     var target = new SqlTable("`project.dataset.T`", null, List.of(), List.of(), Set.of(), null);
     for (Scope scope :
-        List.of(Scope.changesSince(Instant.EPOCH), Scope.everyRow(FullCopyReason.FIRST_RUN))) {
+        List.of(
+            Scope.changesSince(Instant.EPOCH),
+            Scope.everyRow(FullCopyReason.FIRST_RUN),
+            someRanges(layout))) {
       for (Matching matching : Matching.values()) {
         var sql = new BatchSql(batch(layout, scope), "`project.dataset.work`", target, Set.of(), 1);
         assertThat(WriteSql.script(sql, matching).getBytes(UTF_8).length)
-            .as("%s, %s", scope, matching)
+            .as("%s columns, %s, %s", width, scope.getClass(), matching)
             .isLessThanOrEqualTo(1_000_000);
       }
     }
@@ -97,17 +126,9 @@ class ScriptSizeTest {
     List<Column> columns = IntStream.range(0, 3).mapToObj(ScriptSizeTest::column).toList();
     Layout layout = layout(mode, columns, keyColumns);
     Column time = columns.get(2);
-    var by =
-        new Ranges(
-            time.source().name(),
-            Ranges.Unit.DAY,
-            BigInteger.ZERO,
-            BigInteger.ONE,
-            BigInteger.valueOf(800_000));
+    var day = new RangeSelection.Interval(BigInteger.valueOf(700_001), BigInteger.valueOf(700_002));
     Scope scope =
-        Scope.everyRow(FullCopyReason.TABLE_REPLACED)
-            .compared(
-                new Scope.Totals(9, 2, List.of()), new Scope.Partial(by, List.of("700001"), 1L, 1));
+        replacing(new RangeSelection(time.source().name(), Ranges.Unit.DAY, List.of(day), false));
     List<ColumnName> names = layout.destinationColumns().stream().map(Column::name).toList();
     var target =
         new SqlTable(
