@@ -2,6 +2,7 @@ package dev.snowmelt.batch;
 
 import static java.util.Objects.requireNonNull;
 
+import dev.snowmelt.plan.layout.LayoutNotes;
 import dev.snowmelt.report.RunState;
 import dev.snowmelt.report.TableReport;
 import dev.snowmelt.state.Batch;
@@ -43,6 +44,7 @@ record Commit(ActiveBatch active, Apply.Applied applied) {
             ? new Finishing.Finished(
                 applied.step().created(),
                 requireNonNull(state.synced()).contents().modified(),
+                batch.storage(),
                 List.of())
             : new Finishing(active, applied.step(), applied.endedAt()).complete();
     Optional<SyncedTable> before =
@@ -57,6 +59,7 @@ record Commit(ActiveBatch active, Apply.Applied applied) {
             batch.plannedAt(),
             batch.locations().dataset(),
             batch.layout(),
+            finished.storage(),
             finished.created(),
             contents(batch, before, finished),
             lastBatch(batch, before, active.calledAt()),
@@ -86,6 +89,9 @@ record Commit(ActiveBatch active, Apply.Applied applied) {
             .withAbsence(null));
     List<String> notes = new ArrayList<>(applied.notes());
     notes.addAll(finished.notes());
+    if (applied.endedAt() != null) {
+      notes.addAll(LayoutNotes.of(batch.table(), batch.layout(), finished.storage()));
+    }
     if (!kept.warning().equals(before.flatMap(stored -> stored.kept().warning()))) {
       kept.warning().ifPresent(notes::add);
     }
@@ -105,7 +111,7 @@ record Commit(ActiveBatch active, Apply.Applied applied) {
             tally.lostNanoseconds(),
             active.millis(),
             List.copyOf(notes));
-    return TableReport.of(batch, RunState.SUCCEEDED)
+    return TableReport.of(batch.withStorage(finished.storage()), RunState.SUCCEEDED)
         .withWatermark(batch.end().instant())
         .withEffects(effects);
   }

@@ -4,6 +4,7 @@ import dev.snowmelt.error.TransferException;
 import dev.snowmelt.spi.Destination;
 import dev.snowmelt.spi.DestinationTable;
 import dev.snowmelt.state.Step;
+import dev.snowmelt.table.StorageLayout;
 import java.util.List;
 import java.util.Optional;
 import org.jspecify.annotations.Nullable;
@@ -21,13 +22,14 @@ record Finishing(ActiveBatch active, Step.Applying step, long endedAt) {
    *
    * @param modified its modification time; null if anything else has written to it since the job
    */
-  record Finished(long created, @Nullable Long modified, List<String> notes) {}
+  record Finished(
+      long created, @Nullable Long modified, StorageLayout storage, List<String> notes) {}
 
   Finished complete() {
     try {
       return active.context().deadline().await(() -> finish(active.target()));
     } catch (TransferException unreadable) {
-      return new Finished(step.created(), null, noted(unreadable));
+      return new Finished(step.created(), null, active.batch().storage(), noted(unreadable));
     }
   }
 
@@ -35,19 +37,21 @@ record Finishing(ActiveBatch active, Step.Applying step, long endedAt) {
   private Optional<Finished> finish(Destination.Target target) {
     Optional<DestinationTable> written = target.table().filter(this::writtenByTheJob);
     if (written.isEmpty()) {
-      return Optional.of(new Finished(step.created(), null, List.of()));
+      return Optional.of(new Finished(step.created(), null, active.batch().storage(), List.of()));
     }
     long created = written.get().created();
+    StorageLayout storage =
+        active.batch().storage().asFound(target.partitioning(), target.clustering());
     if (written.get().passed(active.batch())) {
-      return Optional.of(new Finished(created, null, List.of()));
+      return Optional.of(new Finished(created, null, storage, List.of()));
     }
     try {
       return target
           .finish(active.batch(), step.rebuilt())
-          .map(modified -> new Finished(created, untouched(target, modified), List.of()));
+          .map(modified -> new Finished(created, untouched(target, modified), storage, List.of()));
     } catch (TransferException refusal) {
       return Optional.of(
-          new Finished(created, untouched(target, target.modified()), noted(refusal)));
+          new Finished(created, untouched(target, target.modified()), storage, noted(refusal)));
     }
   }
 

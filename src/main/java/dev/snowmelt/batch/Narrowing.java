@@ -285,7 +285,9 @@ record Narrowing(ActiveBatch active, Source.Session session) {
     Layout layout = active.batch().layout();
     return new RangeColumns(
         layout,
-        target.table().isPresent() ? target.partitioning().orElse(null) : layout.partitioning(),
+        target.table().isPresent()
+            ? target.partitioning().orElse(null)
+            : active.batch().storage().partitions().orElse(null),
         target.taggedColumns());
   }
 

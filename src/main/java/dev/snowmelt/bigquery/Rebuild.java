@@ -116,10 +116,10 @@ record Rebuild(Jobs jobs, WorkDataset work, Batch batch, Table live, SchemaMigra
         .setEncryptionConfiguration(live.getEncryptionConfiguration());
   }
 
-  /** The live clustering, less the columns that do not stay as they are. */
+  /** The batch's clustering, less the columns that do not stay as they are. */
   private Optional<Clustering> clustering() {
-    return Optional.ofNullable(live.getClustering())
-        .map(by -> by.getFields().stream().filter(migration::keeps).toList())
+    return Optional.of(
+            batch.storage().clusteringColumns().stream().filter(migration::keeps).toList())
         .filter(kept -> !kept.isEmpty())
         .map(kept -> new Clustering().setFields(kept));
   }

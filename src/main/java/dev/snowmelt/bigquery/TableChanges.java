@@ -18,7 +18,6 @@ import dev.snowmelt.spi.Destination.Prepared;
 import dev.snowmelt.state.Batch;
 import dev.snowmelt.state.Unloaded;
 import dev.snowmelt.table.Column;
-import dev.snowmelt.table.ColumnName;
 import dev.snowmelt.table.FullCopyReason;
 import dev.snowmelt.table.Layout;
 import dev.snowmelt.table.Partitioning;
@@ -27,7 +26,6 @@ import java.util.List;
 import java.util.Optional;
 import java.util.Set;
 import java.util.function.BooleanSupplier;
-import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -38,11 +36,10 @@ import org.jspecify.annotations.Nullable;
  */
 record TableChanges(
     Jobs jobs, WorkDataset work, Batch batch, @Nullable Layout previous, Set<String> former) {
-  private static final int MAX_CLUSTERING = 4;
 
   void create(TableReference reference) {
     Layout layout = batch.layout();
-    Partitioning by = layout.partitioning();
+    Partitioning by = batch.storage().partitions().orElse(null);
     jobs.api()
         .create(
             new Table()
@@ -113,9 +110,7 @@ record TableChanges(
     if (!ours) {
       changes.setLabels(Labels.of(batch.owner()));
     }
-    // Clustering that the user chose in BigQuery gives way only to the schema file.
-    if (!batch.layout().clustering().isEmpty()
-        || (batch.scope().whole() && live.getClustering() == null)) {
+    if (batch.scope().whole()) {
       clustering()
           .filter(wanted -> !wanted.equals(live.getClustering()))
           .ifPresent(changes::setClustering);
@@ -169,16 +164,8 @@ record TableChanges(
     }
   }
 
-  /** A MERGE on a clustered key reads only the blocks that hold the changed keys. */
   private Optional<Clustering> clustering() {
-    Layout layout = batch.layout();
-    Stream<ColumnName> columns =
-        layout.clustering().isEmpty()
-            ? layout.keyColumns().stream()
-                .filter(column -> column.type().clusters())
-                .map(Column::name)
-            : layout.clustering().stream();
-    return Optional.of(columns.limit(MAX_CLUSTERING).map(ColumnName::text).toList())
+    return Optional.of(batch.storage().clusteringColumns())
         .filter(names -> !names.isEmpty())
         .map(names -> new Clustering().setFields(names));
   }
@@ -204,11 +191,7 @@ record TableChanges(
 
   private List<String> notes(Table ready) {
     List<String> notes = new ArrayList<>();
-    Partitioning wanted = batch.layout().partitioning();
-    if (wanted != null && !wanted.equals(SqlTable.of(ready).partitioning())) {
-      notes.add(
-          "The table is not partitioned as the schema file asks. " + Partitioning.HOW_TO_CHANGE);
-    }
+
     if (batch.full() && batch.locations().dataset().hidden()) {
       notes.add(
           "The dataset's id begins with _, so BigQuery hides it from the console and from INFORMATION_SCHEMA. To avoid that, begin destinationDatasetId with a letter: the tables are then copied anew.");

@@ -3,19 +3,21 @@ package dev.snowmelt.plan;
 import dev.snowmelt.call.CallContext;
 import dev.snowmelt.call.Lazy;
 import dev.snowmelt.error.ErrorCode;
+import dev.snowmelt.plan.layout.LayoutChoice;
+import dev.snowmelt.plan.layout.LayoutNotes;
 import dev.snowmelt.spi.Destination;
 import dev.snowmelt.state.Batch;
 import dev.snowmelt.state.BatchLocations;
 import dev.snowmelt.state.Step;
 import dev.snowmelt.state.TableState;
+import dev.snowmelt.table.FullCopyReason;
 import dev.snowmelt.table.Layout;
-import dev.snowmelt.table.Partitioning;
+import dev.snowmelt.table.StorageLayout;
 import dev.snowmelt.table.TableId;
 import java.util.List;
 import java.util.Map;
-import java.util.Optional;
 import java.util.concurrent.ConcurrentHashMap;
-import java.util.function.Function;
+import java.util.function.BiFunction;
 
 /**
  * Makes a batch of a decision, after every check that can refuse it for free. It starts nothing.
@@ -35,8 +37,8 @@ public final class Preflight {
   public Batch batch(TableState state, Decision.Work work) {
     TableId table = state.table();
     BatchLocations locations = destinations.locations(table);
-    Function<List<String>, Batch> batch =
-        changes ->
+    BiFunction<StorageLayout, List<String>, Batch> batch =
+        (storage, changes) ->
             new Batch(
                 Batch.newId(),
                 context.transfer().id(),
@@ -45,16 +47,22 @@ public final class Preflight {
                 locations,
                 survey.watermark(table),
                 work.layout(),
+                storage,
                 work.scope(),
                 changes,
                 new Step.Starting());
     boolean exposed = workDataset(locations) == Destination.Access.SHARED;
-    if (destinations.listed(table).isEmpty() || !(work.scope().whole() || exposed)) {
-      return batch.apply(work.schemaChanges());
+    LayoutChoice choice = LayoutChoice.of(work.layout(), survey.config(table));
+    if (destinations.listed(table).isEmpty() && work.scope().whole()) {
+      return batch.apply(choice.forNewTable(), work.schemaChanges());
+    }
+    if (!(work.scope().whole() || exposed)) {
+      return batch.apply(choice.keeping(recorded(state)), work.schemaChanges());
     }
     Destination.Target target = destinations.target(table);
     boolean takeover =
-        Admission.admit(context, batch.apply(List.of()), state, target).isEmpty()
+        Admission.admit(context, batch.apply(StorageLayout.NONE, List.of()), state, target)
+                .isEmpty()
             && target.table().isPresent();
     if (exposed && (!target.taggedColumns().isEmpty() || target.hasRowPolicies())) {
       throw ErrorCode.WORK_DATASET_EXPOSED.exception(
@@ -62,21 +70,30 @@ public final class Preflight {
               + " Remove those entries from its access list, or set work_dataset to a new name.",
           work.layout().destination(), locations.workDataset());
     }
+    StorageLayout existing = recorded(state).asFound(target.partitioning(), target.clustering());
+    boolean requested = work.scope().reason() == FullCopyReason.REQUESTED || state.synced() == null;
     return batch.apply(
+        requested ? choice.forRequestedCopy(existing) : choice.keeping(existing),
         takeover ? Admission.takeoverChanges(work.layout(), target) : work.schemaChanges());
   }
 
-  /** Says so if the schema file asks for partitions that the existing destination does not have. */
-  public Optional<String> ignoredPartitioning(TableId table, Layout layout) {
-    return Optional.ofNullable(layout.partitioning())
-        .filter(
-            wanted ->
-                destinations.listed(table).isPresent()
-                    && !destinations.target(table).partitioning().equals(Optional.of(wanted)))
-        .map(
-            wanted ->
-                "The schema file partitions %s by %s, but its destination exists without those partitions. %s"
-                    .formatted(table, wanted.column(), Partitioning.HOW_TO_CHANGE));
+  private static StorageLayout recorded(TableState state) {
+    return state.synced() == null ? StorageLayout.NONE : state.synced().recordedStorage();
+  }
+
+  /** Says so if the schema file asks for a layout that the existing destination does not have. */
+  public List<String> layoutNotes(TableId table, Layout layout) {
+    return layout.partitioning() == null && layout.clustering().isEmpty()
+        ? List.of()
+        : destinations
+            .existingTarget(table)
+            .map(
+                target ->
+                    LayoutNotes.of(
+                        table,
+                        layout,
+                        StorageLayout.NONE.asFound(target.partitioning(), target.clustering())))
+            .orElse(List.of());
   }
 
   /** Who can read the work dataset. It must be in the location of each destination. */

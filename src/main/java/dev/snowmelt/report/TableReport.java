@@ -13,6 +13,7 @@ import dev.snowmelt.table.DatasetName;
 import dev.snowmelt.table.FullCopyReason;
 import dev.snowmelt.table.Identifier;
 import dev.snowmelt.table.Layout;
+import dev.snowmelt.table.StorageLayout;
 import dev.snowmelt.table.TableId;
 import dev.snowmelt.table.TableName;
 import dev.snowmelt.table.WriteMode;
@@ -47,6 +48,7 @@ public record TableReport(
    *
    * @param writeMode null when every transfer replaces the rows
    * @param renamedColumns Snowflake's name to BigQuery's, where they differ
+   * @param layout null if it has no part
    */
   public record Work(
       @Nullable DatasetName dataset,
@@ -55,16 +57,25 @@ public record TableReport(
       @Nullable FullCopyReason reason,
       @Nullable WriteMode writeMode,
       List<String> schemaChanges,
-      Map<String, String> renamedColumns) {
+      Map<String, String> renamedColumns,
+      @Nullable StorageLayout layout) {
     static Work of(
         DatasetName dataset,
         Layout layout,
+        StorageLayout storage,
         @Nullable Mode mode,
         @Nullable FullCopyReason reason,
         List<String> changes) {
       WriteMode kind = layout.writeMode();
       return new Work(
-          dataset, layout.destination(), mode, reason, kind.reported(), changes, layout.renamed());
+          dataset,
+          layout.destination(),
+          mode,
+          reason,
+          kind.reported(),
+          changes,
+          layout.renamed(),
+          storage.equals(StorageLayout.NONE) ? null : storage);
     }
   }
 
@@ -135,6 +146,7 @@ public record TableReport(
         Work.of(
             batch.locations().dataset(),
             batch.layout(),
+            batch.storage(),
             Mode.of(reason),
             reason,
             batch.schemaChanges()));
@@ -156,7 +168,13 @@ public record TableReport(
     return of(
             synced.watermark().source().id(),
             state,
-            Work.of(synced.dataset(), synced.layout(), mode, reason, List.of()))
+            Work.of(
+                synced.dataset(),
+                synced.layout(),
+                synced.recordedStorage(),
+                mode,
+                reason,
+                List.of()))
         .withWatermark(synced.watermark().instant());
   }
 
@@ -176,7 +194,7 @@ public record TableReport(
         : of(
             stored.table(),
             RunState.SUCCEEDED,
-            new Work(null, null, Mode.PAUSED, null, null, List.of(), Map.of()));
+            new Work(null, null, Mode.PAUSED, null, null, List.of(), Map.of(), null));
   }
 
   public static TableReport failed(TableState stored, ErrorInfo error) {

@@ -5,6 +5,7 @@ import static java.util.Objects.requireNonNull;
 import dev.snowmelt.config.GcsPath;
 import dev.snowmelt.table.FullCopyReason;
 import dev.snowmelt.table.Layout;
+import dev.snowmelt.table.StorageLayout;
 import dev.snowmelt.table.TableId;
 import io.soabase.recordbuilder.core.RecordBuilder;
 import java.time.Instant;
@@ -20,6 +21,7 @@ import org.jspecify.annotations.Nullable;
  * @param configDigest of the configuration that planned it; null if it was planned in format 1
  * @param plannedAt when the call that planned it began, by the state store's clock
  * @param end the next watermark, with what the survey knew of the source then
+ * @param storage what the destination has once the batch has committed
  */
 @RecordBuilder
 public record Batch(
@@ -30,6 +32,7 @@ public record Batch(
     BatchLocations locations,
     Watermark end,
     Layout layout,
+    StorageLayout storage,
     Scope scope,
     List<String> schemaChanges,
     Step step)

@@ -5,6 +5,7 @@ import static java.util.Objects.requireNonNullElse;
 import dev.snowmelt.table.DatasetName;
 import dev.snowmelt.table.FullCopyReason;
 import dev.snowmelt.table.Layout;
+import dev.snowmelt.table.StorageLayout;
 import dev.snowmelt.table.TableName;
 import dev.snowmelt.table.range.WholeBecause;
 import io.soabase.recordbuilder.core.RecordBuilder;
@@ -16,6 +17,7 @@ import org.jspecify.annotations.Nullable;
  * What a destination table holds.
  *
  * @param checkedAt it reflects all that was committed before this time, by the state store's clock
+ * @param storage null until a batch of format 4 has committed
  * @param created the destination's creation time
  * @param described digests of the descriptions that were taken from Snowflake's comments
  */
@@ -25,6 +27,7 @@ public record SyncedTable(
     Instant checkedAt,
     DatasetName dataset,
     Layout layout,
+    @Nullable StorageLayout storage,
     long created,
     Contents contents,
     LastBatch lastBatch,
@@ -70,6 +73,11 @@ public record SyncedTable(
       long millis,
       int heavyInARow,
       @Nullable Stamped stamped) {}
+
+  /** The storage layout as far as it is recorded. */
+  public StorageLayout recordedStorage() {
+    return requireNonNullElse(storage, StorageLayout.NONE);
+  }
 
   /** Whether the rows were written to this very table, and not to an earlier one of its name. */
   public boolean isIn(DatasetName inDataset, TableName name, long createdAt) {

@@ -149,6 +149,27 @@ class RangesCopyTest extends Scenario {
   }
 
   @Test
+  void anExistingDestinationIsClusteredOnlyByARequestedCopy() {
+    copied("n x");
+    mirror(
+        "custom_schema_file_path",
+        schemaFile(
+            "{'originalName': 'T', 'columns': [{'originalName': 'V', 'usageType': ['CLUSTERING']}]}"));
+    edit("MOD(#, 2) = 0");
+    assertThat(run().table("T").path("notes").toString()).contains("clusters T by [V]");
+    assertThat(clustering()).isEmpty();
+
+    assertThat(
+            run("action", "plan", "full", true)
+                .table("T")
+                .at("/layout/clustering/chosenBy")
+                .asText())
+        .isEqualTo("SCHEMA_FILE");
+    run("full", true);
+    assertThat(clustering()).isEqualTo("[\"V\"]");
+  }
+
+  @Test
   void theComparedColumnClustersNothingAndMayBeDropped() {
     copied(SCATTERED + " born, n x", "on_schema_change", "EVOLVE");
     edit("# < 30");

@@ -435,7 +435,7 @@ final class MemoryBigQuery implements Destination {
         Batch batch, @Nullable Layout previous, Set<String> former, Unloaded unloaded) {
       List<String> wanted = names(batch.layout());
       if (seen == null) {
-        Partitioning by = batch.layout().partitioning();
+        Partitioning by = batch.storage().partitions().orElse(null);
         ifUnmoved(
             "create",
             () ->

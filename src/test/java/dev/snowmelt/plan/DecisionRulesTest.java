@@ -174,6 +174,7 @@ class DecisionRulesTest {
             COPIED_AT,
             DATASET,
             layout(transfer("FAIL", "INCREMENTAL", "MIRROR"), columns(change -> false)),
+            null,
             1,
             new SyncedTable.Contents(true, 2L, null, null, null),
             new SyncedTable.LastBatch(FullCopyReason.FIRST_RUN, null, COPIED_AT, null, 0, 0, null),

@@ -94,10 +94,7 @@ final class TableCheck {
       refusal(state, work).ifPresent(found::add);
     }
     Consumer<String> warn = message -> found.add(Finding.warning(table.text(), message, null));
-    decision
-        .copiedAs()
-        .flatMap(layout -> preflight.ignoredPartitioning(table, layout))
-        .ifPresent(warn);
+    decision.copiedAs().ifPresent(layout -> preflight.layoutNotes(table, layout).forEach(warn));
     Optional.ofNullable(state.synced())
         .map(synced -> synced.lastBatch().stamped())
         .filter(

@@ -15,6 +15,7 @@ import dev.snowmelt.error.ErrorCode;
 import dev.snowmelt.error.ErrorInfo;
 import dev.snowmelt.error.TransferException;
 import dev.snowmelt.plan.Survey;
+import dev.snowmelt.plan.layout.LayoutChoice;
 import dev.snowmelt.report.Finding;
 import dev.snowmelt.report.TableReport;
 import dev.snowmelt.spi.Checksums;
@@ -39,6 +40,7 @@ import dev.snowmelt.table.Partitioning;
 import dev.snowmelt.table.SourceColumn;
 import dev.snowmelt.table.SourceTable;
 import dev.snowmelt.table.SourceType;
+import dev.snowmelt.table.StorageLayout;
 import dev.snowmelt.table.TableId;
 import dev.snowmelt.table.TableName;
 import dev.snowmelt.table.WriteMode;
@@ -359,6 +361,7 @@ final class Trial {
         locations,
         end,
         layout,
+        new LayoutChoice(layout, StorageLayout.Chooser.SCHEMA_FILE).forNewTable(),
         scope,
         List.of(),
         new Step.Starting());

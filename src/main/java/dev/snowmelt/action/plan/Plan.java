@@ -93,8 +93,7 @@ public record Plan(CallContext context) implements Action {
       Decision decision = cheap.orElseGet(() -> planner.decide(state));
       decision
           .copiedAs()
-          .flatMap(layout -> preflight.ignoredPartitioning(state.table(), layout))
-          .ifPresent(notes::add);
+          .ifPresent(layout -> notes.addAll(preflight.layoutNotes(state.table(), layout)));
       notes.addAll(DestinationAdvice.of(survey, planner, state, decision, context.transfer().id()));
 
       return new Planned(entry(preflight, state, decision), Optional.of(decision), notes);

@@ -138,7 +138,8 @@ final class TableStatuses {
             null,
             kind.reported(),
             List.of(),
-            Map.of()));
+            Map.of(),
+            null));
   }
 
   private static TableStatus status(

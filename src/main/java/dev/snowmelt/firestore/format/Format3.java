@@ -3,11 +3,15 @@ package dev.snowmelt.firestore.format;
 import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.node.ArrayNode;
 import com.fasterxml.jackson.databind.node.ObjectNode;
+import dev.snowmelt.plan.layout.LayoutChoice;
 import dev.snowmelt.table.FullCopyReason;
 import dev.snowmelt.table.Identifier;
+import dev.snowmelt.table.Layout;
+import dev.snowmelt.table.StorageLayout;
 import dev.snowmelt.table.range.RangeSelection;
 import dev.snowmelt.table.range.Ranges;
 import dev.snowmelt.table.range.WholeBecause;
+import java.io.IOException;
 import java.util.List;
 import java.util.Set;
 
@@ -15,7 +19,7 @@ import java.util.Set;
 final class Format3 {
   private Format3() {}
 
-  static ObjectNode table(ObjectNode state) {
+  static ObjectNode table(ObjectNode state) throws IOException {
     if (state.at("/synced/contents") instanceof ObjectNode contents
         && contents.remove("fingerprinted") instanceof ObjectNode fingerprinted) {
       contents.set("modified", fingerprinted.get("modified"));
@@ -23,6 +27,12 @@ final class Format3 {
     }
     if (state.get("batch") instanceof ObjectNode batch) {
       scope(batch.withObjectProperty("scope"));
+      // The commit corrects this by what the table has.
+      var choice =
+          new LayoutChoice(
+              StoredFormat.read(batch.get("layout"), Layout.class),
+              StorageLayout.Chooser.SCHEMA_FILE);
+      batch.set("storage", StoredFormat.tree(choice.forNewTable()));
       // The results of these queries now have other columns, so the batch starts again.
       if (Set.of("measuring", "fingerprinting").contains(batch.at("/step/is").asText())) {
         batch.putObject("step").put("is", "starting");

@@ -107,6 +107,10 @@ public final class StoredFormat {
     }
   }
 
+  static <T> T read(JsonNode tree, Class<T> type) throws IOException {
+    return JSON.treeToValue(tree, type);
+  }
+
   static JsonNode tree(Record stored) {
     return JSON.valueToTree(stored);
   }

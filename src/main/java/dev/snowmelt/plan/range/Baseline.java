@@ -56,8 +56,7 @@ public sealed interface Baseline {
     }
     boolean reconfigured =
         !synced.watermark().origin().equals(batch.end().origin())
-            || batch.layout().reconfiguredSince(synced.layout())
-            || !batch.layout().clustering().equals(synced.layout().clustering());
+            || batch.layout().reconfiguredSince(synced.layout());
     return reconfigured ? Optional.of(WholeBecause.RECONFIGURED) : Optional.empty();
   }
 }

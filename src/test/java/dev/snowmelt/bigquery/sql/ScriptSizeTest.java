@@ -23,6 +23,7 @@ import dev.snowmelt.table.SourceColumn;
 import dev.snowmelt.table.SourceTable;
 import dev.snowmelt.table.SourceType;
 import dev.snowmelt.table.SourceType.Kind;
+import dev.snowmelt.table.StorageLayout;
 import dev.snowmelt.table.TableId;
 import dev.snowmelt.table.TableName;
 import dev.snowmelt.table.TargetType;
@@ -182,6 +183,7 @@ class ScriptSizeTest {
         new BatchLocations("EU", dataset, dataset, new GcsPath("bucket", ""), null),
         new Watermark("origin", source, Instant.EPOCH, null, null),
         layout,
+        StorageLayout.NONE,
         scope,
         List.of(),
         new Step.Starting());
