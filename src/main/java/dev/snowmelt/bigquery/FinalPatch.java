@@ -34,7 +34,7 @@ record FinalPatch(Api api, Table live, Batch batch, Step.@Nullable Rebuilt rebui
 
   private Table changes() {
     Table changes = rebuilt == null ? new Table() : Rebuild.restoring(rebuilt);
-    if (!Labels.hasWatermark(live, batch)) {
+    if (rebuilt != null || !Labels.hasWatermark(live, batch)) {
       Map<String, String> labels = new HashMap<>(requireNonNullElse(changes.getLabels(), Map.of()));
       labels.putAll(Labels.of(batch.end().instant()));
       changes.setLabels(labels);

@@ -58,7 +58,7 @@ class VerificationTurnTest {
             .withSynced(synced)
             .withVerification(known.withEdited(edited));
 
-    assertThat(VerificationTurn.of(Duration.ofHours(168), state, hour(now))).isEqualTo(turn);
+    assertThat(VerificationTurn.of(Duration.ofDays(7), state, hour(now))).isEqualTo(turn);
     assertThat(VerificationTurn.of(null, state, hour(now))).isEqualTo(VerificationTurn.NONE);
   }
 }
