@@ -3,7 +3,7 @@ package dev.snowmelt.action;
 import dev.snowmelt.call.TableStates;
 import dev.snowmelt.config.Call;
 import dev.snowmelt.error.ErrorCode;
-import dev.snowmelt.plan.Selection;
+import dev.snowmelt.plan.survey.Selection;
 import dev.snowmelt.report.Report;
 import dev.snowmelt.report.RunState;
 import dev.snowmelt.report.TableReport;

@@ -101,7 +101,8 @@ record Commit(ActiveBatch active, Apply.Applied applied) {
               .formatted(synced.lastBatch().heavyInARow()));
     }
     Optional.ofNullable(synced.lastBatch().stamped())
-.filter(found -> !(batch.scope() instanceof Scope.NoRange)).ifPresent(found -> notes.add(found.advice(batch.table())));
+        .filter(found -> !(batch.scope() instanceof Scope.NoRange))
+        .ifPresent(found -> notes.add(found.advice(batch.table())));
     var effects =
         new TableReport.Effects(
             tally.rows(),

@@ -127,7 +127,7 @@ record Rebuild(Jobs jobs, WorkDataset work, Batch batch, Table live, SchemaMigra
   private Map<String, String> labels() {
     Map<String, String> labels = new TreeMap<>(requireNonNullElse(live.getLabels(), Map.of()));
     labels.putAll(Labels.of(batch.owner()));
-    
+
     return labels;
   }
 

@@ -4,6 +4,8 @@ import dev.snowmelt.config.Call;
 import dev.snowmelt.config.Transfer;
 import dev.snowmelt.error.ErrorCode;
 import dev.snowmelt.error.ErrorInfo;
+import dev.snowmelt.plan.survey.Survey;
+import dev.snowmelt.plan.survey.SurveyNotes;
 import dev.snowmelt.state.TableState;
 import dev.snowmelt.table.SourceTable;
 import dev.snowmelt.table.TableId;

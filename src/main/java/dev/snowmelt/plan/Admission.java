@@ -137,7 +137,7 @@ public final class Admission {
   /**
    * Why a transfer may not write to a table; {@code live} gives the labels of all transfer files.
    */
-  static Optional<ErrorInfo> ownership(
+  public static Optional<ErrorInfo> ownership(
       Transfer transfer,
       Supplier<Set<String>> live,
       DatasetName dataset,

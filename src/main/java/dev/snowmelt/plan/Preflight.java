@@ -5,6 +5,8 @@ import dev.snowmelt.call.Lazy;
 import dev.snowmelt.error.ErrorCode;
 import dev.snowmelt.plan.layout.LayoutChoice;
 import dev.snowmelt.plan.layout.LayoutNotes;
+import dev.snowmelt.plan.survey.Destinations;
+import dev.snowmelt.plan.survey.Survey;
 import dev.snowmelt.spi.Destination;
 import dev.snowmelt.state.Batch;
 import dev.snowmelt.state.BatchLocations;

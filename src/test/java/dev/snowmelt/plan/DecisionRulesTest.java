@@ -37,7 +37,7 @@ import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 
 /** The decision for one table, with no service. */
-class DecisionRulesTest {
+public class DecisionRulesTest {
   private static final TableId TABLE = TableId.of("T");
   private static final DatasetName DATASET = new DatasetName(null, "sales");
   private static final Instant COPIED_AT = Instant.parse("2026-03-01T10:00:00Z");
@@ -163,7 +163,7 @@ class DecisionRulesTest {
         2L);
   }
 
-  static TableState state(Predicate<String> is) {
+  public static TableState state(Predicate<String> is) {
     TableState state = TableState.blank(TABLE);
     var source =
         new SourceTable(

@@ -3,7 +3,7 @@ package dev.snowmelt.action.check;
 import com.google.common.collect.Streams;
 import dev.snowmelt.config.SchemaFileDraft;
 import dev.snowmelt.config.Transfer;
-import dev.snowmelt.plan.Survey;
+import dev.snowmelt.plan.survey.Survey;
 import dev.snowmelt.report.Bill;
 import dev.snowmelt.report.Finding;
 import dev.snowmelt.state.usage.Rates;

@@ -5,7 +5,7 @@ import static java.util.stream.Collectors.joining;
 import com.google.common.collect.SortedSetMultimap;
 import com.google.common.collect.TreeMultimap;
 import dev.snowmelt.config.Transfer;
-import dev.snowmelt.plan.Survey;
+import dev.snowmelt.plan.survey.Survey;
 import dev.snowmelt.report.Finding;
 import dev.snowmelt.report.Json;
 import dev.snowmelt.table.Identifier;

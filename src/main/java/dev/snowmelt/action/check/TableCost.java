@@ -3,8 +3,8 @@ package dev.snowmelt.action.check;
 import static java.util.Objects.requireNonNullElse;
 
 import dev.snowmelt.config.Transfer;
-import dev.snowmelt.plan.Survey;
 import dev.snowmelt.plan.range.CopyCost;
+import dev.snowmelt.plan.survey.Survey;
 import dev.snowmelt.spi.Destination;
 import dev.snowmelt.spi.Source;
 import dev.snowmelt.state.SyncedTable;

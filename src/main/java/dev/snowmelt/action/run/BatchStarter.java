@@ -7,7 +7,7 @@ import dev.snowmelt.call.Lazy;
 import dev.snowmelt.call.TableStates;
 import dev.snowmelt.plan.Decision;
 import dev.snowmelt.plan.Preflight;
-import dev.snowmelt.plan.Survey;
+import dev.snowmelt.plan.survey.Survey;
 import dev.snowmelt.spi.Destination;
 import dev.snowmelt.spi.DestinationTable;
 import dev.snowmelt.spi.Source;

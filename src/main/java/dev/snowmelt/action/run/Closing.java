@@ -9,7 +9,7 @@ import dev.snowmelt.config.Call;
 import dev.snowmelt.error.ErrorCode;
 import dev.snowmelt.error.ErrorInfo;
 import dev.snowmelt.error.TransferException;
-import dev.snowmelt.plan.Selection;
+import dev.snowmelt.plan.survey.Selection;
 import dev.snowmelt.report.Reply;
 import dev.snowmelt.report.Report;
 import dev.snowmelt.report.RunState;

@@ -8,7 +8,7 @@ import dev.snowmelt.call.CallContext;
 import dev.snowmelt.call.TableStates;
 import dev.snowmelt.error.ErrorInfo;
 import dev.snowmelt.plan.Decision;
-import dev.snowmelt.plan.Survey;
+import dev.snowmelt.plan.survey.Survey;
 import dev.snowmelt.state.LastFailure;
 import dev.snowmelt.state.SyncedTable;
 import dev.snowmelt.state.TableState;

@@ -6,7 +6,7 @@ import dev.snowmelt.batch.BatchDriver;
 import dev.snowmelt.call.CallContext;
 import dev.snowmelt.call.TableStates;
 import dev.snowmelt.error.ErrorCode;
-import dev.snowmelt.plan.Demand;
+import dev.snowmelt.plan.demand.Demand;
 import dev.snowmelt.report.TableReport;
 import dev.snowmelt.state.BatchLocations;
 import dev.snowmelt.state.LastCopy;

@@ -4,7 +4,7 @@ import dev.snowmelt.call.CallContext;
 import dev.snowmelt.call.TableStates;
 import dev.snowmelt.config.Call;
 import dev.snowmelt.error.ErrorCode;
-import dev.snowmelt.plan.Selection;
+import dev.snowmelt.plan.survey.Selection;
 import dev.snowmelt.report.Reply;
 import dev.snowmelt.spi.StateStore;
 import dev.snowmelt.state.Request;

@@ -8,7 +8,7 @@ import dev.snowmelt.call.RunLog;
 import dev.snowmelt.call.TableStates;
 import dev.snowmelt.config.Call;
 import dev.snowmelt.error.ErrorInfo;
-import dev.snowmelt.plan.Demand;
+import dev.snowmelt.plan.demand.Demand;
 import dev.snowmelt.report.Reply;
 import dev.snowmelt.report.Report;
 import dev.snowmelt.spi.StateStore;

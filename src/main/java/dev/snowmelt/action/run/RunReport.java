@@ -7,7 +7,7 @@ import dev.snowmelt.action.TableResult;
 import dev.snowmelt.call.CallContext;
 import dev.snowmelt.call.RunLog;
 import dev.snowmelt.error.ErrorInfo;
-import dev.snowmelt.plan.Demand;
+import dev.snowmelt.plan.demand.Demand;
 import dev.snowmelt.report.Report;
 import dev.snowmelt.report.RunState;
 import dev.snowmelt.report.TableReport;

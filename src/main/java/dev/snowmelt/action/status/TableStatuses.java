@@ -7,7 +7,7 @@ import com.google.common.collect.Maps;
 import dev.snowmelt.action.Staleness;
 import dev.snowmelt.config.Transfer;
 import dev.snowmelt.error.ErrorInfo;
-import dev.snowmelt.plan.DestinationNames;
+import dev.snowmelt.plan.naming.DestinationNames;
 import dev.snowmelt.report.RunState;
 import dev.snowmelt.report.TableReport;
 import dev.snowmelt.state.Batch;

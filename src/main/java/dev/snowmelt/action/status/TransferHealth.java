@@ -6,7 +6,7 @@ import dev.snowmelt.config.Call;
 import dev.snowmelt.config.Transfer;
 import dev.snowmelt.error.ErrorCode;
 import dev.snowmelt.error.ErrorInfo;
-import dev.snowmelt.plan.SurveyNotes;
+import dev.snowmelt.plan.survey.SurveyNotes;
 import dev.snowmelt.report.RunState;
 import dev.snowmelt.report.RunSummary;
 import dev.snowmelt.state.TableState;

@@ -2,7 +2,7 @@ package dev.snowmelt.action.status;
 
 import com.google.common.collect.Iterables;
 import dev.snowmelt.config.Transfer;
-import dev.snowmelt.plan.SurveyNotes;
+import dev.snowmelt.plan.survey.SurveyNotes;
 import dev.snowmelt.state.TransferState;
 import dev.snowmelt.table.TableId;
 import dev.snowmelt.table.mapping.Overlay;

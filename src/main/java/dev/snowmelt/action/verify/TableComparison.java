@@ -13,7 +13,7 @@ import dev.snowmelt.error.ErrorCode;
 import dev.snowmelt.error.OutOfTimeException;
 import dev.snowmelt.error.RestartBatchException;
 import dev.snowmelt.plan.Admission;
-import dev.snowmelt.plan.Survey;
+import dev.snowmelt.plan.survey.Survey;
 import dev.snowmelt.spi.Checksums;
 import dev.snowmelt.spi.Destination;
 import dev.snowmelt.spi.Source;

@@ -7,7 +7,7 @@ import dev.snowmelt.action.TableScheduler;
 import dev.snowmelt.call.BestEffort;
 import dev.snowmelt.call.CallContext;
 import dev.snowmelt.call.TableStates;
-import dev.snowmelt.plan.Survey;
+import dev.snowmelt.plan.survey.Survey;
 import dev.snowmelt.spi.Source;
 import dev.snowmelt.state.TableState;
 import dev.snowmelt.state.VerificationState;

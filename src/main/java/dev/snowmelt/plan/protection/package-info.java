@@ -1,4 +1,4 @@
-/** Pure decisions on which columns and tables may hold protected data without a rule. */
+/** Stops the tables and columns that may hold protected data and have no rule. */
 @NullMarked
 package dev.snowmelt.plan.protection;
 

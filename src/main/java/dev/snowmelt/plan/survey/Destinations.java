@@ -1,4 +1,4 @@
-package dev.snowmelt.plan;
+package dev.snowmelt.plan.survey;
 
 import static java.util.stream.Collectors.toSet;
 
@@ -10,6 +10,8 @@ import dev.snowmelt.call.Lazy;
 import dev.snowmelt.call.TableStates;
 import dev.snowmelt.error.ErrorCode;
 import dev.snowmelt.error.ErrorInfo;
+import dev.snowmelt.plan.Admission;
+import dev.snowmelt.plan.naming.DestinationNames;
 import dev.snowmelt.spi.Destination;
 import dev.snowmelt.spi.DestinationTable;
 import dev.snowmelt.state.BatchLocations;
@@ -160,7 +162,7 @@ public final class Destinations {
   }
 
   /** Whether this run has listed the table's dataset, or is doing so. */
-  boolean isListed(TableId table) {
+  public boolean isListed(TableId table) {
     return listings.started(dataset(table));
   }
 
@@ -205,7 +207,7 @@ public final class Destinations {
   }
 
   /** The tables in a dataset that this transfer has written, or is about to take over. */
-  List<TableName> ownTables(DatasetName dataset) {
+  public List<TableName> ownTables(DatasetName dataset) {
     String label = Owner.label(context.transfer().id());
     return listings.ifReadable(dataset).stream()
         .flatMap(listed -> listed.tables().entrySet().stream())
@@ -221,12 +223,12 @@ public final class Destinations {
   }
 
   /** Whether the table has a destination with this transfer's labels. They outlast its state. */
-  boolean wasCopied(TableId table) {
+  public boolean wasCopied(TableId table) {
     return listed(table).map(DestinationTable::owner).equals(Optional.of(owner(table)));
   }
 
   /** Why this transfer may not write to what has the table's name, if it may not. */
-  Optional<ErrorInfo> refusal(TableId table, Optional<DestinationTable> destination) {
+  public Optional<ErrorInfo> refusal(TableId table, Optional<DestinationTable> destination) {
     Comparator<? super String> order =
         listings
             .of(dataset(table))

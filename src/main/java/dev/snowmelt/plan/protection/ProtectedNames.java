@@ -1,4 +1,4 @@
-package dev.snowmelt.plan;
+package dev.snowmelt.plan.protection;
 
 import static java.util.stream.Collectors.toSet;
 
@@ -11,9 +11,7 @@ import dev.snowmelt.call.CallContext;
 import dev.snowmelt.call.Lazy;
 import dev.snowmelt.call.TableStates;
 import dev.snowmelt.error.TransferException;
-import dev.snowmelt.plan.protection.FilteredViews;
-import dev.snowmelt.plan.protection.Lookalikes;
-import dev.snowmelt.plan.protection.SuspectNames;
+import dev.snowmelt.plan.survey.Survey;
 import dev.snowmelt.spi.Destination;
 import dev.snowmelt.spi.Source;
 import dev.snowmelt.state.BatchLocations;

@@ -1,4 +1,4 @@
-package dev.snowmelt.plan;
+package dev.snowmelt.plan.survey;
 
 import dev.snowmelt.error.ErrorCode;
 import dev.snowmelt.error.ErrorInfo;

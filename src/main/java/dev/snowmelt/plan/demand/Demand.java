@@ -1,4 +1,4 @@
-package dev.snowmelt.plan;
+package dev.snowmelt.plan.demand;
 
 import com.google.common.collect.Comparators;
 import dev.snowmelt.state.Batch;
@@ -144,7 +144,7 @@ public record Demand(
   }
 
   /** Why the table's next batch must be a full copy, whatever has changed; null if it need not. */
-  @Nullable FullCopyReason fullCopy(TableState state) {
+  public @Nullable FullCopyReason fullCopy(TableState state) {
     return switch (owed) {
       case FULL_COPY -> FullCopyReason.REQUESTED;
       case REPAIR -> FullCopyReason.DESTINATION_CHANGED;

@@ -1,4 +1,4 @@
-package dev.snowmelt.plan;
+package dev.snowmelt.plan.demand;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
@@ -7,6 +7,7 @@ import com.google.common.collect.ArrayListMultimap;
 import com.google.common.collect.ListMultimap;
 import dev.snowmelt.config.Call;
 import dev.snowmelt.error.ErrorCode;
+import dev.snowmelt.plan.DecisionRulesTest;
 import dev.snowmelt.state.LastFailure;
 import dev.snowmelt.state.Request;
 import dev.snowmelt.state.TableState;

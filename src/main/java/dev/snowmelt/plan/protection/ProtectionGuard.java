@@ -1,8 +1,9 @@
-package dev.snowmelt.plan;
+package dev.snowmelt.plan.protection;
 
 import dev.snowmelt.call.CallContext;
 import dev.snowmelt.call.TableStates;
-import dev.snowmelt.plan.protection.ProtectionRules;
+import dev.snowmelt.plan.Decision;
+import dev.snowmelt.plan.survey.Survey;
 import dev.snowmelt.state.LastCopy;
 import dev.snowmelt.state.TableState;
 import dev.snowmelt.table.Identifier;
@@ -17,18 +18,18 @@ import java.util.Optional;
  * Stops a table that may hold protected data under another name. It judges by names alone, for
  * every table on every run, so the order of calls decides nothing and no request can waive it.
  */
-final class ProtectionGuard {
+public final class ProtectionGuard {
 
   private final Survey survey;
   private final ProtectedNames protectedNames;
 
-  ProtectionGuard(CallContext context, Survey survey, TableStates states) {
+  public ProtectionGuard(CallContext context, Survey survey, TableStates states) {
     this.survey = survey;
     protectedNames = new ProtectedNames(context, survey, states);
   }
 
   /** Why a table may not be copied in this layout, if it may not. */
-  Optional<Decision.Unprotected> check(TableState state, Layout layout) {
+  public Optional<Decision.Unprotected> check(TableState state, Layout layout) {
     TableId table = state.table();
     TableConfig config = survey.config(table);
     boolean neverCopied = state.synced() == null && !survey.destinations().wasCopied(table);

@@ -1,4 +1,4 @@
-package dev.snowmelt.plan;
+package dev.snowmelt.plan.survey;
 
 import static java.util.Objects.requireNonNull;
 
@@ -135,7 +135,7 @@ public final class Survey implements AutoCloseable {
     return stored.now();
   }
 
-  TransferState transferState() {
+  public TransferState transferState() {
     return stored.state();
   }
 
@@ -200,11 +200,11 @@ public final class Survey implements AutoCloseable {
   }
 
   /** The configuration of every table that is in the source or has a stored state. */
-  Map<TableId, TableConfig> configs() {
+  public Map<TableId, TableConfig> configs() {
     return configs;
   }
 
-  UnbuiltEntries unbuilt() {
+  public UnbuiltEntries unbuilt() {
     return unbuilt;
   }
 
@@ -232,7 +232,7 @@ public final class Survey implements AutoCloseable {
    * A table's columns as far as they are known without a request: as listed, or else as stored,
    * unless it has been replaced since.
    */
-  Optional<List<SourceColumn>> knownColumns(TableState state) {
+  public Optional<List<SourceColumn>> knownColumns(TableState state) {
     return columns
         .known(state.table())
         .map(Source.Columns::list)
@@ -255,7 +255,7 @@ public final class Survey implements AutoCloseable {
             known -> listed(table).map(found -> new Comments(found.comment(), known.comments())));
   }
 
-  SourceColumns columnCatalog() {
+  public SourceColumns columnCatalog() {
     return columns;
   }
 

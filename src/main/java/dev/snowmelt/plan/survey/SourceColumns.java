@@ -1,4 +1,4 @@
-package dev.snowmelt.plan;
+package dev.snowmelt.plan.survey;
 
 import dev.snowmelt.call.Lazy;
 import dev.snowmelt.call.TableStates;
@@ -13,7 +13,7 @@ import java.util.Optional;
 import java.util.concurrent.ConcurrentHashMap;
 
 /** The source's columns, read with the fewest statements that Snowflake's limit allows. */
-final class SourceColumns {
+public final class SourceColumns {
   /** Snowflake cuts a list of columns off here, without saying so. */
   private static final int LIST_LIMIT = 10_000;
 
@@ -39,7 +39,7 @@ final class SourceColumns {
   }
 
   /** The table's columns, if they are known without a request. */
-  Optional<Source.Columns> known(TableId table) {
+  public Optional<Source.Columns> known(TableId table) {
     return Optional.ofNullable(read.get(table));
   }
 
@@ -60,7 +60,7 @@ final class SourceColumns {
   }
 
   /** What one statement reads this table's columns with: its schema, or else the table alone. */
-  Object listingOf(TableId table) {
+  public Object listingOf(TableId table) {
     return listableSchema(table).<Object>map(schema -> schema).orElse(table);
   }
 

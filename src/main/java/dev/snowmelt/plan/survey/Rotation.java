@@ -1,4 +1,4 @@
-package dev.snowmelt.plan;
+package dev.snowmelt.plan.survey;
 
 import dev.snowmelt.table.Digest;
 import java.time.Duration;
@@ -8,12 +8,12 @@ import java.time.Instant;
  * Spreads over runs what is too costly to read on each of them. Every item has its own moments, one
  * period apart, and is due if one of them has passed since it was last found current.
  */
-final class Rotation {
+public final class Rotation {
   private static final long PERIOD_SECONDS = Duration.ofHours(4).toSeconds();
 
   private Rotation() {}
 
-  static boolean due(Object item, Instant last, Instant now) {
+  public static boolean due(Object item, Instant last, Instant now) {
     long offset = Long.parseLong(Digest.of(item.toString(), 8), 16);
     return (last.getEpochSecond() + offset) / PERIOD_SECONDS
         != (now.getEpochSecond() + offset) / PERIOD_SECONDS;

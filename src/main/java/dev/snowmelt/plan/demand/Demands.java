@@ -1,8 +1,9 @@
-package dev.snowmelt.plan;
+package dev.snowmelt.plan.demand;
 
 import com.google.common.collect.ArrayListMultimap;
 import com.google.common.collect.ListMultimap;
 import dev.snowmelt.call.CallContext;
+import dev.snowmelt.plan.survey.Survey;
 import dev.snowmelt.state.Request;
 import dev.snowmelt.state.TableState;
 import dev.snowmelt.state.TransferState;

@@ -1,4 +1,4 @@
-package dev.snowmelt.plan;
+package dev.snowmelt.plan.survey;
 
 import static java.util.Objects.requireNonNull;
 
@@ -22,7 +22,7 @@ import org.apache.commons.lang3.StringUtils;
  * could be meant for a table that is being copied without one. Ignoring that typo would turn an
  * upsert into an append, or copy the rows that a filter should hold back.
  */
-final class UnbuiltEntries {
+public final class UnbuiltEntries {
   private static final int MAX_LISTED = 20;
 
   /** Bounds the time spent comparing each entry's name with each table's. */
@@ -42,7 +42,7 @@ final class UnbuiltEntries {
         .forEach(schema -> schemas.add(schema.text()));
   }
 
-  List<Overlay> entries() {
+  public List<Overlay> entries() {
     return entries;
   }
 
@@ -64,7 +64,7 @@ final class UnbuiltEntries {
    * A table that has no entry may be meant if it is named much like this one, or has its name but
    * for a schema or quotes. Where the entry's schema exists, only the tables in it count.
    */
-  Optional<String> typo(Overlay entry) {
+  public Optional<String> typo(Overlay entry) {
     String written = entry.originalName();
     String bare = StringUtils.strip(written.substring(written.lastIndexOf('.') + 1), "\" ");
     String schema = entry.schema();

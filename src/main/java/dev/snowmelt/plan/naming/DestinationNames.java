@@ -1,4 +1,4 @@
-package dev.snowmelt.plan;
+package dev.snowmelt.plan.naming;
 
 import static java.util.Objects.requireNonNull;
 import static java.util.stream.Collectors.groupingBy;

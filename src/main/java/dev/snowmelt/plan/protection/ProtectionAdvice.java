@@ -1,4 +1,4 @@
-package dev.snowmelt.plan;
+package dev.snowmelt.plan.protection;
 
 import static java.util.stream.Collectors.joining;
 
@@ -7,6 +7,7 @@ import com.google.common.collect.SortedSetMultimap;
 import com.google.common.collect.TreeMultimap;
 import dev.snowmelt.error.ErrorCode;
 import dev.snowmelt.error.ErrorInfo;
+import dev.snowmelt.plan.Decision;
 import dev.snowmelt.report.Json;
 import dev.snowmelt.table.Identifier;
 import dev.snowmelt.table.TableId;
