@@ -171,7 +171,13 @@ record Apply(ActiveBatch active) {
       active.save(
           active
               .charged(active.state(), outcome.used())
-              .withBatch(batch.withStep(new Step.Loading(step.unloaded(), step.attempt()))));
+              .withBatch(
+                  batch
+                      .withStorage(
+                          outcome instanceof Outcome.Declined
+                              ? batch.storage().afterDeclinedMerge()
+                              : batch.storage())
+                      .withStep(new Step.Loading(step.unloaded(), step.attempt()))));
     }
     return outcome;
   }

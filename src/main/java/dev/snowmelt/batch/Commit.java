@@ -90,7 +90,8 @@ record Commit(ActiveBatch active, Apply.Applied applied) {
     List<String> notes = new ArrayList<>(applied.notes());
     notes.addAll(finished.notes());
     if (applied.endedAt() != null) {
-      notes.addAll(LayoutNotes.of(batch.table(), batch.layout(), finished.storage()));
+      notes.addAll(
+          LayoutNotes.of(batch.transfer(), batch.table(), batch.layout(), finished.storage()));
     }
     if (!kept.warning().equals(before.flatMap(stored -> stored.kept().warning()))) {
       kept.warning().ifPresent(notes::add);

@@ -23,7 +23,6 @@ import dev.snowmelt.state.Unloaded;
 import dev.snowmelt.table.Column;
 import dev.snowmelt.table.FullCopyReason;
 import dev.snowmelt.table.Identifier;
-import dev.snowmelt.table.Layout;
 import dev.snowmelt.table.SourceTable;
 import dev.snowmelt.table.range.Ranges;
 import dev.snowmelt.table.range.WholeBecause;
@@ -282,21 +281,17 @@ record Narrowing(ActiveBatch active, Source.Session session) {
   }
 
   private RangeColumns columns(Destination.Target target) {
-    Layout layout = active.batch().layout();
+    Batch batch = active.batch();
     return new RangeColumns(
-        layout,
-        target.table().isPresent()
-            ? target.partitioning().orElse(null)
-            : active.batch().storage().partitions().orElse(null),
-        target.taggedColumns());
+        batch.layout(), batch.storage().partitions().orElse(null), target.taggedColumns());
   }
 
-  private static CopyCost.Table costs(RangeColumns columns, Destination.Target target) {
+  private CopyCost.Table costs(RangeColumns columns, Destination.Target target) {
     return new CopyCost.Table(
         columns.layout(),
         Math.max(1, (double) target.bytes() / Math.max(1, target.rows())),
         columns.partitions().orElse(null),
-        !target.clustering().isEmpty(),
+        active.batch().storage().clustering() != null,
         !columns.usable().isEmpty());
   }
 

@@ -42,6 +42,8 @@ record Unload(ActiveBatch active, Source.Session session, Function<Batch, Readin
     Next next;
     if (active.batch().step() instanceof Step.Querying stored) {
       next = new Next.Await(stored);
+    } else if (active.batch().profileFirst()) {
+      next = new Next.Await(profiling().start(active.batch(), active.target()));
     } else {
       next = isSample() ? new Next.Unload() : narrowing.start();
     }
@@ -54,6 +56,10 @@ record Unload(ActiveBatch active, Source.Session session, Function<Batch, Readin
   }
 
   private Next after(Step.Querying step, Narrowing narrowing) {
+    if (step instanceof Step.Profiling profiled) {
+      active.save(profiling().finish(active.state(), active.batch(), profiled, active.target()));
+      return narrowing.start();
+    }
     if (step instanceof Step.Measuring measuring) {
       return narrowing.after(measuring);
     }
@@ -66,6 +72,10 @@ record Unload(ActiveBatch active, Source.Session session, Function<Batch, Readin
     return step instanceof Step.Rechecking rechecking
         ? narrowing.after(rechecking)
         : narrowing.afterUnload(session.unloaded(step.query().id()));
+  }
+
+  private Profiling profiling() {
+    return new Profiling(active.context(), session);
   }
 
   /** Stored as starting first: a later call must not send a second unload to the same folder. */

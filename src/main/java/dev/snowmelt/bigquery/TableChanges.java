@@ -4,6 +4,7 @@ import static java.util.stream.Collectors.joining;
 
 import com.google.api.client.util.Data;
 import com.google.api.services.bigquery.model.Clustering;
+import com.google.api.services.bigquery.model.RangePartitioning;
 import com.google.api.services.bigquery.model.Table;
 import com.google.api.services.bigquery.model.TableReference;
 import com.google.api.services.bigquery.model.TableSchema;
@@ -52,11 +53,21 @@ record TableChanges(
                                 .map(SchemaMigration::field)
                                 .toList()))
                 .setTimePartitioning(
-                    by == null
-                        ? null
-                        : new TimePartitioning()
-                            .setField(by.column().text())
-                            .setType(by.unit().name()))
+                    by instanceof Partitioning.ByTime time
+                        ? new TimePartitioning()
+                            .setField(time.column().text())
+                            .setType(time.unit().name())
+                        : null)
+                .setRangePartitioning(
+                    by instanceof Partitioning.ByNumber numbers
+                        ? new RangePartitioning()
+                            .setField(numbers.column().text())
+                            .setRange(
+                                new RangePartitioning.Range()
+                                    .setStart(numbers.start())
+                                    .setEnd(numbers.end())
+                                    .setInterval(numbers.interval()))
+                        : null)
                 .setClustering(clustering().orElse(null))
                 .setEncryptionConfiguration(work.encryption()));
   }

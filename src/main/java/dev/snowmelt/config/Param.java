@@ -167,6 +167,13 @@ public record Param<T>(
   public static final Param<Boolean> CONVERT_NUMBER_TO_INT64 =
       optional("convert_number_to_int64", FLAG, "Sends every `NUMBER(p,0)` to `INT64`.")
           .byDefault("false");
+  public static final Param<Transfer.PartitioningMode> PARTITIONING =
+      optional(
+              "partitioning",
+              oneOf(Transfer.PartitioningMode.values()),
+              "`AUTO` [chooses](layout.md) each large table's partitions, clustering and merge key. With `NONE`, only the schema file does.")
+          .byDefault("NONE")
+          .outsideDigest();
   public static final Param<Naming> NAMING =
       optional(
               "naming",

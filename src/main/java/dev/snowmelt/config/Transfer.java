@@ -38,6 +38,7 @@ public record Transfer(
     Supplier<String> salt,
     OnSchemaChange onSchemaChange,
     OnMissingTable onMissingTable,
+    PartitioningMode partitioning,
     Stage stage,
     Datasets datasets,
     Timing timing,
@@ -70,6 +71,12 @@ public record Transfer(
   public enum OnMissingTable {
     FAIL,
     KEEP
+  }
+
+  /** Whether Snowmelt chooses the parts of a layout that the schema file leaves open. */
+  public enum PartitioningMode {
+    NONE,
+    AUTO
   }
 
   /** The pace of a run. */

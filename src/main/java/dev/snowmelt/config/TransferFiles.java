@@ -131,6 +131,7 @@ public final class TransferFiles {
             salt,
             params.get(Param.ON_SCHEMA_CHANGE),
             params.get(Param.ON_MISSING_TABLE),
+            params.get(Param.PARTITIONING),
             Stage.read(params, database, schemas),
             Datasets.read(id, file, params),
             timing(params),

@@ -2,9 +2,11 @@ package dev.snowmelt.plan;
 
 import dev.snowmelt.call.CallContext;
 import dev.snowmelt.call.Lazy;
+import dev.snowmelt.config.Transfer;
 import dev.snowmelt.error.ErrorCode;
 import dev.snowmelt.plan.layout.LayoutChoice;
 import dev.snowmelt.plan.layout.LayoutNotes;
+import dev.snowmelt.plan.layout.Measured;
 import dev.snowmelt.plan.survey.Destinations;
 import dev.snowmelt.plan.survey.Survey;
 import dev.snowmelt.spi.Destination;
@@ -12,14 +14,12 @@ import dev.snowmelt.state.Batch;
 import dev.snowmelt.state.BatchLocations;
 import dev.snowmelt.state.Step;
 import dev.snowmelt.state.TableState;
-import dev.snowmelt.table.FullCopyReason;
 import dev.snowmelt.table.Layout;
 import dev.snowmelt.table.StorageLayout;
 import dev.snowmelt.table.TableId;
 import java.util.List;
 import java.util.Map;
 import java.util.concurrent.ConcurrentHashMap;
-import java.util.function.BiFunction;
 
 /**
  * Makes a batch of a decision, after every check that can refuse it for free. It starts nothing.
@@ -39,44 +39,62 @@ public final class Preflight {
   public Batch batch(TableState state, Decision.Work work) {
     TableId table = state.table();
     BatchLocations locations = destinations.locations(table);
-    BiFunction<StorageLayout, List<String>, Batch> batch =
-        (storage, changes) ->
-            new Batch(
-                Batch.newId(),
-                context.transfer().id(),
-                survey.configDigest(table),
-                survey.calledAt(),
-                locations,
-                survey.watermark(table),
-                work.layout(),
-                storage,
-                work.scope(),
-                changes,
-                new Step.Starting());
     boolean exposed = workDataset(locations) == Destination.Access.SHARED;
-    LayoutChoice choice = LayoutChoice.of(work.layout(), survey.config(table));
     if (destinations.listed(table).isEmpty() && work.scope().whole()) {
-      return batch.apply(choice.forNewTable(), work.schemaChanges());
+      return batch(state, work, LayoutChoice.Occasion.NEW_TABLE, recorded(state));
     }
     if (!(work.scope().whole() || exposed)) {
-      return batch.apply(choice.keeping(recorded(state)), work.schemaChanges());
+      return batch(state, work, LayoutChoice.Occasion.ROUTINE, recorded(state));
     }
     Destination.Target target = destinations.target(table);
+    Batch batch =
+        batch(
+            state,
+            work,
+            LayoutChoice.Occasion.of(state, work.scope(), target),
+            existingLayout(state, target));
     boolean takeover =
-        Admission.admit(context, batch.apply(StorageLayout.NONE, List.of()), state, target)
-                .isEmpty()
-            && target.table().isPresent();
+        Admission.admit(context, batch, state, target).isEmpty() && target.table().isPresent();
     if (exposed && (!target.taggedColumns().isEmpty() || target.hasRowPolicies())) {
       throw ErrorCode.WORK_DATASET_EXPOSED.exception(
           "%s has policy tags or row access policies, but the work dataset %s, which would hold its rows without them, is open to a whole project, domain or the public."
               + " Remove those entries from its access list, or set work_dataset to a new name.",
           work.layout().destination(), locations.workDataset());
     }
-    StorageLayout existing = recorded(state).asFound(target.partitioning(), target.clustering());
-    boolean requested = work.scope().reason() == FullCopyReason.REQUESTED || state.synced() == null;
-    return batch.apply(
-        requested ? choice.forRequestedCopy(existing) : choice.keeping(existing),
-        takeover ? Admission.takeoverChanges(work.layout(), target) : work.schemaChanges());
+    return takeover
+        ? batch.withSchemaChanges(Admission.takeoverChanges(work.layout(), target))
+        : batch;
+  }
+
+  private Batch batch(
+      TableState state,
+      Decision.Work work,
+      LayoutChoice.Occasion occasion,
+      StorageLayout existing) {
+    TableId table = state.table();
+    boolean profileFirst =
+        context.transfer().partitioning() == Transfer.PartitioningMode.AUTO
+            && occasion != LayoutChoice.Occasion.ROUTINE
+            && work.layout().writeMode().appliesDeletes()
+            && Measured.mayBeLarge(survey.listed(table).orElseThrow());
+    return new Batch(
+        Batch.newId(),
+        context.transfer().id(),
+        survey.configDigest(table),
+        survey.calledAt(),
+        destinations.locations(table),
+        survey.watermark(table),
+        work.layout(),
+        LayoutChoice.of(work.layout(), survey.config(table)).choose(occasion, existing),
+        profileFirst,
+        work.scope(),
+        work.schemaChanges(),
+        new Step.Starting());
+  }
+
+  /** What a destination has, with who chose it as far as that is recorded. */
+  public static StorageLayout existingLayout(TableState state, Destination.Target target) {
+    return recorded(state).asFound(target.partitioning(), target.clustering());
   }
 
   private static StorageLayout recorded(TableState state) {
@@ -92,6 +110,7 @@ public final class Preflight {
             .map(
                 target ->
                     LayoutNotes.of(
+                        context.transfer().id(),
                         table,
                         layout,
                         StorageLayout.NONE.asFound(target.partitioning(), target.clustering())))

@@ -33,7 +33,7 @@ import java.util.stream.Stream;
  * text depends only on the arguments, so that Snowflake's result cache can answer it.
  */
 record RangeQueries(Queries queries) {
-  private static final int SAMPLE_ROWS = 10_000;
+  static final int SAMPLE_ROWS = 10_000;
 
   /** Of one column. BigQuery allows a table no more partitions. */
   private static final int MAX_RANGES = 10_000;
@@ -90,7 +90,7 @@ record RangeQueries(Queries queries) {
     return new Source.Spread(row.getLong(1), columns);
   }
 
-  private static String position(Column column, Ranges.Unit unit) {
+  static String position(Column column, Ranges.Unit unit) {
     String value = column.source().name().sql();
     if (unit == Ranges.Unit.NUMBER) {
       return value;

@@ -13,6 +13,7 @@ import dev.snowmelt.error.SnowmeltException;
 import dev.snowmelt.error.TransferException;
 import dev.snowmelt.report.Finding;
 import dev.snowmelt.spi.Checksums;
+import dev.snowmelt.spi.Profile;
 import dev.snowmelt.spi.Source;
 import dev.snowmelt.spi.Source.Progress;
 import dev.snowmelt.state.Batch;
@@ -20,6 +21,7 @@ import dev.snowmelt.state.Reading;
 import dev.snowmelt.state.Unloaded;
 import dev.snowmelt.state.usage.Rates;
 import dev.snowmelt.state.usage.Usage;
+import dev.snowmelt.table.Column;
 import dev.snowmelt.table.Identifier;
 import dev.snowmelt.table.Layout;
 import dev.snowmelt.table.Projection;
@@ -138,6 +140,16 @@ final class SnowflakeSession implements Source.Session {
   @Override
   public String unload(Batch batch, Reading reading) {
     return start(queries.unload(batch, reading), reading, batch.layout().projection());
+  }
+
+  @Override
+  public String profile(Projection table, List<Column> columns, Reading reading) {
+    return start(new ProfileQuery(queries, columns).sql(table, reading), reading, table);
+  }
+
+  @Override
+  public Profile profiled(List<Column> columns, String queryId) {
+    return result(queryId, new ProfileQuery(queries, columns)::read).get(0);
   }
 
   @Override

@@ -114,7 +114,7 @@ public interface Destination {
     /** Its logical size, which is what a query is billed by. */
     long bytes();
 
-    /** Its partitioning by a date or time column. */
+    /** Its partitioning by a column. */
     Optional<Partitioning> partitioning();
 
     boolean partitionsExpire();

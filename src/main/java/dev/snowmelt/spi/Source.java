@@ -6,6 +6,7 @@ import dev.snowmelt.state.Batch;
 import dev.snowmelt.state.Reading;
 import dev.snowmelt.state.Unloaded;
 import dev.snowmelt.state.usage.Rates;
+import dev.snowmelt.table.Column;
 import dev.snowmelt.table.Digest;
 import dev.snowmelt.table.Identifier;
 import dev.snowmelt.table.Layout;
@@ -61,6 +62,12 @@ public interface Source {
     String unload(Batch batch, Reading reading);
 
     /**
+     * Starts computing a {@link Profile} of these of the table's columns, and returns the query's
+     * id.
+     */
+    String profile(Projection table, List<Column> columns, Reading reading);
+
+    /**
      * Starts finding the percentiles of these columns' {@linkplain Ranges positions}, and returns
      * the query's id.
      */
@@ -84,10 +91,12 @@ public interface Source {
     Progress progress(String queryId);
 
     /**
-     * The result of an unload that is done. Like the next four, it asks for a restart if that has
-     * expired.
+     * The result of an unload that is done. Like those of the other queries below, it asks for a
+     * restart if that has expired.
      */
     Unloaded unloaded(String queryId);
+
+    Profile profiled(List<Column> columns, String queryId);
 
     Spread spread(String queryId);
 

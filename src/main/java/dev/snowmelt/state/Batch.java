@@ -2,7 +2,9 @@ package dev.snowmelt.state;
 
 import static java.util.Objects.requireNonNull;
 
+import com.fasterxml.jackson.annotation.JsonInclude;
 import dev.snowmelt.config.GcsPath;
+import dev.snowmelt.table.Column;
 import dev.snowmelt.table.FullCopyReason;
 import dev.snowmelt.table.Layout;
 import dev.snowmelt.table.StorageLayout;
@@ -22,6 +24,7 @@ import org.jspecify.annotations.Nullable;
  * @param plannedAt when the call that planned it began, by the state store's clock
  * @param end the next watermark, with what the survey knew of the source then
  * @param storage what the destination has once the batch has committed
+ * @param profileFirst whether {@code storage} is to be chosen again, once the source is profiled
  */
 @RecordBuilder
 public record Batch(
@@ -33,6 +36,7 @@ public record Batch(
     Watermark end,
     Layout layout,
     StorageLayout storage,
+    @JsonInclude(JsonInclude.Include.NON_DEFAULT) boolean profileFirst,
     Scope scope,
     List<String> schemaChanges,
     Step step)
@@ -65,6 +69,15 @@ public record Batch(
    */
   public boolean meetsFullCopyRequests() {
     return scope.reason() == FullCopyReason.REQUESTED || scope.reason() == FullCopyReason.FIRST_RUN;
+  }
+
+  /** The columns by which its rows are matched with the destination's; empty for whole rows. */
+  public List<Column> key() {
+    return storage.mergeKey() == null
+        ? layout.keyColumns()
+        : storage.mergeKey().value().stream()
+            .map(name -> layout.column(name).orElseThrow())
+            .toList();
   }
 
   /** Whether each staged row says if it is an insert or a delete. */

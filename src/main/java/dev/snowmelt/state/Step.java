@@ -27,6 +27,14 @@ public sealed interface Step {
    */
   record Query(String id, boolean confirmed) {}
 
+  /** Snowflake is sampling these columns, so that the destination's layout can be chosen. */
+  record Profiling(Query query, List<Identifier> columns) implements Querying {
+    @Override
+    public Querying confirmed() {
+      return new Profiling(new Query(query.id(), true), columns);
+    }
+  }
+
   /**
    * Snowflake is finding how the values of these columns are spread, to divide them into ranges.
    */

@@ -32,7 +32,7 @@ public record Layout(
     List<Identifier> key,
     Projection projection,
     List<ColumnName> clustering,
-    @Nullable Partitioning partitioning,
+    Partitioning.@Nullable ByTime partitioning,
     @Nullable ColumnName deleted,
     @Nullable ColumnName syncedAt,
     List<SourceColumn> excluded,

@@ -9,7 +9,8 @@ import org.jspecify.annotations.Nullable;
  * How BigQuery stores a destination's rows, and who chose each part. A part that is null is absent.
  *
  * @param clustering the names of the columns in BigQuery
- * @param mergeKey the source's columns by which a mirror finds the rows to delete
+ * @param mergeKey the source's columns by which a mirror finds the rows to delete. It is empty once
+ *     a key that Snowmelt guessed has proved wrong
  */
 @RecordBuilder
 public record StorageLayout(
@@ -38,6 +39,13 @@ public record StorageLayout(
 
   public List<String> clusteringColumns() {
     return clustering == null ? List.of() : clustering.value();
+  }
+
+  /** After a merge by the key was declined. A guess of Snowmelt's is then not tried again. */
+  public StorageLayout afterDeclinedMerge() {
+    return mergeKey != null && mergeKey.chosenBy() == Chooser.SNOWMELT
+        ? withMergeKey(new Choice<>(List.of(), Chooser.SNOWMELT))
+        : this;
   }
 
   /**

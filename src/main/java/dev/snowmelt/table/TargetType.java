@@ -36,6 +36,17 @@ public enum TargetType {
         .findFirst();
   }
 
+  /** The logical size of a value, by which BigQuery bills; 0 if it varies. */
+  public int fixedBytes() {
+    return switch (this) {
+      case BOOL -> 1;
+      case INT64, FLOAT64, DATE, TIME, DATETIME, TIMESTAMP -> 8;
+      case NUMERIC -> 16;
+      case BIGNUMERIC -> 32;
+      case STRING, BYTES, JSON, GEOGRAPHY -> 0;
+    };
+  }
+
   public boolean clusters() {
     return this != FLOAT64 && this != BYTES && this != TIME && this != JSON;
   }

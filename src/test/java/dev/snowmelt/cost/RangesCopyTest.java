@@ -371,7 +371,7 @@ class RangesCopyTest extends Scenario {
 
     mirror("custom_schema_file_path", file);
 
-    String[] advice = {"partitions T by X", "another \"name\""};
+    String[] advice = {"partitions T by X", "For a new layout"};
     assertThat(run("action", "plan").notes()).contains(advice);
     assertThat(call("action", "check").findings("WARNING")).contains(advice);
   }

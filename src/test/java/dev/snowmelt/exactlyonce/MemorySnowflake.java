@@ -12,6 +12,7 @@ import dev.snowmelt.error.RestartBatchException;
 import dev.snowmelt.error.TransferException;
 import dev.snowmelt.report.Finding;
 import dev.snowmelt.spi.Checksums;
+import dev.snowmelt.spi.Profile;
 import dev.snowmelt.spi.Source;
 import dev.snowmelt.state.Batch;
 import dev.snowmelt.state.Reading;
@@ -25,8 +26,11 @@ import dev.snowmelt.table.SourceColumn;
 import dev.snowmelt.table.SourceTable;
 import dev.snowmelt.table.TableId;
 import dev.snowmelt.table.range.Ranges;
+import java.math.BigInteger;
 import java.time.Duration;
 import java.time.Instant;
+import java.time.LocalDateTime;
+import java.time.ZoneOffset;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
@@ -205,6 +209,30 @@ final class MemorySnowflake implements Source {
               files.put(
                   batch.prefix().toString(),
                   new StagedRows(batch.id(), clock.now(), rows.inserts(), rows.deletes())));
+    }
+
+    @Override
+    public String profile(Projection table, List<Column> columns, Reading reading) {
+      return select("SNOWFLAKE send profile", columns, reading);
+    }
+
+    /** It claims a large table with recent days and unique values, so that it gets a layout. */
+    @Override
+    public Profile profiled(List<Column> columns, String queryId) {
+      long sampled = result(queryId).size();
+      BigInteger today =
+          Ranges.Unit.DAY.position(LocalDateTime.ofInstant(clock.now(), ZoneOffset.UTC));
+      BigInteger first = today.subtract(BigInteger.TWO);
+      var days = new Profile.Spread(first, first, first.add(BigInteger.ONE), today, today, 3);
+      return new Profile(
+          Integer.MAX_VALUE,
+          sampled,
+          0,
+          columns.stream()
+              .collect(
+                  toMap(
+                      column -> column.source().name(),
+                      column -> new Profile.Values(sampled, sampled, days))));
     }
 
     @Override

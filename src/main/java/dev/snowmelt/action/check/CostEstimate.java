@@ -9,6 +9,7 @@ import dev.snowmelt.report.Bill;
 import dev.snowmelt.report.ByteCount;
 import dev.snowmelt.report.Finding;
 import dev.snowmelt.state.usage.Rates;
+import dev.snowmelt.state.usage.Tariff;
 import dev.snowmelt.state.usage.Usage;
 import dev.snowmelt.table.TableId;
 import java.util.ArrayList;
@@ -30,11 +31,12 @@ final class CostEstimate {
       return List.of();
     }
     double runs = known.get(0).runs();
-    Usage all = known.stream().map(TableCost::month).reduce(Usage.NONE, Usage::plus);
+    Tariff prices = Tariff.of(transfer.prices(), rates);
+    Usage all = known.stream().map(table -> table.month(prices)).reduce(Usage.NONE, Usage::plus);
     long secondsEach =
         rates.secondsAwake(
             known.stream()
-                .map(TableCost::month)
+                .map(table -> table.month(prices))
                 .mapToLong(month -> month.warehouseMillis() / Math.max(1, month.batches()))
                 .summaryStatistics());
     long wakes = Math.round(Math.min(runs, (double) all.batches()));
@@ -71,7 +73,7 @@ final class CostEstimate {
     List<Finding> findings =
         new ArrayList<>(List.of(Finding.ok("cost", String.join(" ", sentences))));
     Function<TableCost, Bill> bills =
-        table -> Bill.of(table.month(), null, transfer.prices(), rates);
+        table -> Bill.of(table.month(prices), null, transfer.prices(), rates);
     known.stream()
         .filter(table -> bills.apply(table).dollars() >= COSTLY_DOLLARS)
         .sorted(Comparator.comparingDouble(table -> -bills.apply(table).dollars()))

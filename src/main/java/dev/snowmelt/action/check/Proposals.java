@@ -1,106 +1,102 @@
 package dev.snowmelt.action.check;
 
-import com.google.common.collect.Streams;
 import dev.snowmelt.config.SchemaFileDraft;
 import dev.snowmelt.config.Transfer;
+import dev.snowmelt.plan.layout.LayoutNotes;
 import dev.snowmelt.plan.survey.Survey;
 import dev.snowmelt.report.Bill;
 import dev.snowmelt.report.Finding;
-import dev.snowmelt.state.usage.Rates;
-import dev.snowmelt.table.Column;
-import dev.snowmelt.table.ColumnName;
+import dev.snowmelt.state.usage.Tariff;
 import dev.snowmelt.table.Identifier;
-import dev.snowmelt.table.Layout;
 import dev.snowmelt.table.Partitioning;
+import dev.snowmelt.table.StorageLayout;
 import dev.snowmelt.table.TableId;
-import dev.snowmelt.table.WriteMode;
 import dev.snowmelt.table.mapping.Overlay;
 import dev.snowmelt.table.mapping.TableConfig;
 import java.util.ArrayList;
 import java.util.List;
-import java.util.Locale;
-import java.util.Optional;
-import java.util.Set;
-import java.util.function.DoubleFunction;
-import java.util.function.DoublePredicate;
-import java.util.regex.Pattern;
+import org.apache.commons.lang3.StringUtils;
 import org.jspecify.annotations.Nullable;
 
-/** Adds to a draft of the schema file the partition columns and keys that would save something. */
-record Proposals(Transfer transfer, Survey survey, SchemaFileDraft draft) {
-  private static final double LEAST_DOLLARS = 1;
-  private static final double LEAST_SHARE = 0.25;
-
-  /**
-   * BigQuery allows 10,000 partitions and works best with large ones, so smaller tables get months.
-   */
-  private static final long DAILY_FROM_BYTES = 1L << 40;
-
-  /** A row would change its partition with each update of such a column. */
-  private static final Pattern MOVING =
-      Pattern.compile("(?i)updat|modif|chang|load|sync|delet|last|valid_?to|expir|birth");
-
-  List<Finding> propose(TableCost cost) {
-    Layout layout = cost.layout();
+/**
+ * Proposes what {@code partitioning} AUTO would choose, where a table does not have it. For a
+ * transfer that does not use that setting, the choice is added to a draft of its schema file.
+ */
+record Proposals(Transfer transfer, Survey survey, SchemaFileDraft draft, Tariff prices) {
+  /** {@code chosen} is the layout that a new table, or a requested full copy, would get. */
+  List<Finding> propose(TableCost cost, StorageLayout chosen) {
     TableId table = cost.source().table().id();
-    double dollars =
-        Bill.of(cost.month(), null, transfer.prices(), Rates.ASSUMED).bigqueryDollars();
-    DoublePredicate worthwhile = share -> share >= LEAST_SHARE && share * dollars >= LEAST_DOLLARS;
-    DoubleFunction<String> saving =
-        share ->
-            "would save about %s of %s a month in BigQuery, by %s."
-                .formatted(
-                    Bill.money(share * dollars),
-                    Bill.money(dollars),
-                    cost.measured() != null ? "its measured runs" : "its size");
+    StorageLayout present = cost.storage();
     List<Finding> findings = new ArrayList<>();
-    double byKey = cost.savedBy(cost.partitioning(), true);
-    if (layout.writeMode().keyUse() == WriteMode.KeyUse.OPTIONAL
-        && layout.key().isEmpty()
-        && worthwhile.test(byKey)) {
-      likelyKey(table, layout)
-          .ifPresent(
-              key ->
-                  findings.add(
-                      mark(
-                          table,
-                          key,
-                          Overlay.Usage.PRIMARY_KEY,
-                          null,
-                          "The key %s %s It need not be unique."
-                              .formatted(key.source().name(), saving.apply(byKey)))));
+    StorageLayout.Choice<List<Identifier>> key = chosen.mergeKey();
+    if (key != null
+        && key.chosenBy() == StorageLayout.Chooser.SNOWMELT
+        && !key.equals(present.mergeKey())) {
+      Identifier column = key.value().get(0);
+      String message =
+          "The key %s %s It need not be unique."
+              .formatted(column, saving(cost, present.withMergeKey(key)));
+      findings.add(
+          automatic()
+              ? byFullCopy(table, message)
+              : mark(table, column, Overlay.Usage.PRIMARY_KEY, null, message));
     }
-    Partitioning.Unit unit =
-        cost.bytes() >= DAILY_FROM_BYTES ? Partitioning.Unit.DAY : Partitioning.Unit.MONTH;
-    double byPartitions = cost.savedBy(new Partitioning(new ColumnName("any"), unit), false);
-    if (layout.partitioning() == null
-        && cost.partitioning() == null
-        && worthwhile.test(byPartitions)) {
-      String existing =
-          survey.destinations().listed(table).isPresent() ? " " + Partitioning.HOW_TO_CHANGE : "";
-      partitionColumn(cost)
-          .ifPresent(
-              by ->
-                  findings.add(
-                      mark(
-                          table,
-                          by,
-                          Overlay.Usage.PARTITIONING,
-                          unit,
-                          "A partition for each %s of %s %s That holds if most changes are to recent rows.%s"
-                              .formatted(
-                                  unit.name().toLowerCase(Locale.ROOT),
-                                  by.source().name(),
-                                  saving.apply(byPartitions),
-                                  existing))));
+    StorageLayout.Choice<Partitioning> partitions = chosen.partitioning();
+    if (partitions != null
+        && partitions.chosenBy() == StorageLayout.Chooser.SNOWMELT
+        && !partitions.equals(present.partitioning())) {
+      String message =
+          "%s %s That holds if most changes are to recent rows."
+              .formatted(
+                  StringUtils.capitalize(partitions.value().toString()),
+                  saving(cost, present.withPartitioning(partitions)));
+      findings.add(partitioning(cost, partitions.value(), message));
     }
     return findings;
+  }
+
+  private Finding partitioning(TableCost cost, Partitioning by, String message) {
+    TableId table = cost.source().table().id();
+    if (automatic()) {
+      return byFullCopy(table, "The table has grown enough for a new layout. " + message);
+    }
+    String whole =
+        survey.destinations().listed(table).isPresent()
+            ? message + " " + LayoutNotes.howToChange(transfer.id(), table)
+            : message;
+    return by instanceof Partitioning.ByTime time
+        ? mark(
+            table,
+            cost.layout().columnNamed(by.column()).orElseThrow().source().name(),
+            Overlay.Usage.PARTITIONING,
+            time.unit(),
+            whole)
+        : Finding.warning(
+            table.text(),
+            whole,
+            "The schema file cannot say that, so first set in params: \"partitioning\": \"AUTO\"");
+  }
+
+  private boolean automatic() {
+    return transfer.partitioning() == Transfer.PartitioningMode.AUTO;
+  }
+
+  private Finding byFullCopy(TableId table, String message) {
+    return Finding.warning(table.text(), message, LayoutNotes.howToChange(transfer.id(), table));
+  }
+
+  private String saving(TableCost cost, StorageLayout proposed) {
+    return "would save about %s of %s a month in BigQuery and egress, by %s."
+        .formatted(
+            Bill.money(cost.savedBy(proposed, prices)),
+            Bill.money(prices.ofBytes(cost.month(prices))),
+            cost.measured() != null ? "its measured runs" : "its size");
   }
 
   /** An entry that serves several tables is left to its author. */
   private Finding mark(
       TableId table,
-      Column column,
+      Identifier column,
       Overlay.Usage usage,
       Partitioning.@Nullable Unit unit,
       String message) {
@@ -115,37 +111,7 @@ record Proposals(Transfer transfer, Survey survey, SchemaFileDraft draft) {
           message,
           "Its entry in the schema file serves several schemas: give it one of its own, and ask again.");
     }
-    draft.mark(config, column.source().name(), usage, unit);
+    draft.mark(config, column, usage, unit);
     return Finding.warning(table.text(), message, null);
-  }
-
-  /** A column named ID, or after its table, as ORDER_ID is in FCT_ORDERS. */
-  private static Optional<Column> likelyKey(TableId table, Layout layout) {
-    String name = table.name().folded();
-    return layout.columns().stream()
-        .filter(column -> column.type().clusters())
-        .filter(
-            column -> {
-              String folded = column.source().name().folded();
-              String noun = folded.replaceFirst("(?i)y?_?(id|key|sk)$", "");
-              return !noun.equals(folded)
-                  && name.matches("(?is).*" + Pattern.quote(noun) + "(y|ies|e?s)?");
-            })
-        .findFirst();
-  }
-
-  /** Changes tend to follow Snowflake's clustering key, and then the table's own key. */
-  private Optional<Column> partitionColumn(TableCost cost) {
-    Set<Identifier> clustered =
-        Identifier.allIn(survey.catalog().clusteringKey(cost.source().table()));
-    List<Column> columns = cost.layout().columns();
-    return Streams.concat(
-            columns.stream().filter(column -> clustered.contains(column.source().name())),
-            cost.layout().keyColumns().stream(),
-            columns.stream())
-        .filter(
-            column ->
-                column.type().partitions() && !MOVING.matcher(column.source().name().text()).find())
-        .findFirst();
   }
 }

@@ -3,6 +3,8 @@ package dev.snowmelt.action.check;
 import static java.util.Objects.requireNonNullElse;
 
 import dev.snowmelt.config.Transfer;
+import dev.snowmelt.plan.Preflight;
+import dev.snowmelt.plan.layout.LayoutChoice;
 import dev.snowmelt.plan.range.CopyCost;
 import dev.snowmelt.plan.survey.Survey;
 import dev.snowmelt.spi.Destination;
@@ -10,10 +12,12 @@ import dev.snowmelt.spi.Source;
 import dev.snowmelt.state.SyncedTable;
 import dev.snowmelt.state.TableState;
 import dev.snowmelt.state.usage.TableUsage;
+import dev.snowmelt.state.usage.Tariff;
 import dev.snowmelt.state.usage.Usage;
 import dev.snowmelt.table.FullCopyReason;
 import dev.snowmelt.table.Layout;
 import dev.snowmelt.table.Partitioning;
+import dev.snowmelt.table.StorageLayout;
 import dev.snowmelt.table.range.Ranges;
 import java.time.Duration;
 import java.time.Instant;
@@ -26,7 +30,7 @@ import org.jspecify.annotations.Nullable;
  *
  * @param bytes its logical size in BigQuery; 0 if that is unknown
  * @param increments false if every change is found by a scan
- * @param partitioning what the destination has, or will get
+ * @param storage what the destination has, or will get
  * @param runs of the transfer in a month
  * @param measured its month, if runs since its first copy tell that
  */
@@ -35,7 +39,7 @@ record TableCost(
     Layout layout,
     double bytes,
     boolean increments,
-    @Nullable Partitioning partitioning,
+    StorageLayout storage,
     double runs,
     @Nullable Usage measured) {
   /** The model takes this share of the rows to change before each run. */
@@ -70,13 +74,31 @@ record TableCost(
             && source.table().tracking()
             && !rebuilt(state, survey),
         destination
-            .map(Destination.Target::partitioning)
-            .orElse(Optional.ofNullable(layout.partitioning()))
-            .orElse(null),
+            .map(target -> Preflight.existingLayout(state, target))
+            .orElseGet(() -> expected(transfer, layout)),
         runs,
         state.synced() == null
             ? null
             : measured(state.usageOrNone(), survey.calledAt(), runs, scheduled));
+  }
+
+  /** Before any sample is drawn, the first time column stands for what {@code AUTO} will choose. */
+  private static StorageLayout expected(Transfer transfer, Layout layout) {
+    StorageLayout given = LayoutChoice.ofNewTable(layout);
+    return layout.columns().stream()
+        .filter(
+            column ->
+                transfer.partitioning() == Transfer.PartitioningMode.AUTO
+                    && given.partitioning() == null)
+        .filter(column -> column.type().partitions())
+        .findFirst()
+        .map(
+            column ->
+                given.withPartitioning(
+                    new StorageLayout.Choice<>(
+                        new Partitioning.ByTime(column.name(), Partitioning.Unit.DAY),
+                        StorageLayout.Chooser.SNOWMELT)))
+        .orElse(given);
   }
 
   /** Whether its last change replaced it, as each build of a dbt model does. */
@@ -100,48 +122,70 @@ record TableCost(
     return usage.recurring().times(runs / Math.max((double) batches, runsInSpan));
   }
 
+  /** With the size that a profile has found, if none was known. */
+  TableCost ofSize(double profiled) {
+    return bytes > 0
+        ? this
+        : new TableCost(source, layout, profiled, increments, storage, runs, measured);
+  }
+
   boolean known() {
     return measured != null || bytes > 0 || source.bytes() != null;
   }
 
-  Usage month() {
-    return measured != null ? measured : modelled();
+  Usage month(Tariff prices) {
+    return measured != null ? measured : modelled(storage, prices);
   }
 
-  /** The share of BigQuery's bill that these partitions, or a key of one column, would save. */
-  double savedBy(@Nullable Partitioning by, boolean newKey) {
-    return 1
-        - billedPerChange(by, newKey ? 1 : layout.key().size())
-            / billedPerChange(partitioning, layout.key().size());
+  /** The dollars a month, in BigQuery and egress together, that another layout would save. */
+  double savedBy(StorageLayout other, Tariff prices) {
+    double now = prices.ofBytes(modelled(storage, prices));
+    return now == 0
+        ? 0
+        : prices.ofBytes(month(prices)) * (1 - prices.ofBytes(modelled(other, prices)) / now);
   }
 
-  private Usage modelled() {
-    double compressed = bytes / CopyCost.COMPRESSION;
-    boolean byRanges =
+  /** A table with no increments moves ranges only where that is cheaper than a whole copy. */
+  private Usage modelled(StorageLayout laidOut, Tariff prices) {
+    Usage byChange = change(increments ? CHANGED : IN_CHANGED_RANGES, billedPerChange(laidOut));
+    Usage whole =
+        change(1, Math.max(LEAST_BILLED, bytes * (layout.writeMode().mergesFullCopies() ? 3 : 1)));
+    boolean hasRanges =
         layout.columns().stream().anyMatch(column -> Ranges.unitOf(column).isPresent());
-    return new Usage(
-            1,
-            0,
-            (long) (compressed * (increments ? CHANGED : byRanges ? IN_CHANGED_RANGES : 1)),
-            (long) billedPerChange(partitioning, layout.key().size()),
-            false,
-            (long) (UNLOAD_MILLIS + (increments ? 0 : compressed / BYTES_SCANNED_PER_MILLI)))
+    return (increments || (hasRanges && prices.ofBytes(byChange) <= prices.ofBytes(whole))
+            ? byChange
+            : whole)
         .times(runs);
   }
 
+  private Usage change(double shareUnloaded, double billed) {
+    double compressed = bytes / CopyCost.COMPRESSION;
+    long millis = (long) (UNLOAD_MILLIS + (increments ? 0 : compressed / BYTES_SCANNED_PER_MILLI));
+    return new Usage(1, 0, (long) (compressed * shareUnloaded), (long) billed, false, millis);
+  }
+
   /** A statement pays for the columns that it reads, and again for all that it may rewrite. */
-  private double billedPerChange(@Nullable Partitioning by, int keyColumns) {
+  private double billedPerChange(StorageLayout laidOut) {
     if (increments && !layout.writeMode().appliesDeletes()) {
       return LEAST_BILLED;
     }
-    double keyShare = (double) keyColumns / layout.columns().size();
-    boolean byKey = increments && keyColumns > 0 && !layout.writeMode().mergesFullCopies();
+    int keyColumns =
+        laidOut.mergeKey() == null ? layout.key().size() : laidOut.mergeKey().value().size();
+    double keyShare = (double) (increments ? keyColumns : 1) / layout.columns().size();
+    boolean narrow = keyShare > 0 && !layout.writeMode().mergesFullCopies();
     double touched =
-        by == null || !source.table().timeTravels()
-            ? 1
-            : by.unit() == Partitioning.Unit.DAY ? 0.01 : 0.05;
+        laidOut
+            .partitions()
+            .map(
+                by ->
+                    by instanceof Partitioning.ByTime time
+                            && time.unit().compareTo(Partitioning.Unit.DAY) > 0
+                        ? 0.05
+                        : 0.01)
+            .orElse(1.0);
     // A unique key is looked for in every partition, since its row may have moved.
-    double search = by == null || layout.uniqueKey().isEmpty() ? 0 : 2 * keyShare;
-    return Math.max(LEAST_BILLED, bytes * (search + touched * (byKey ? 1 + keyShare : 2)));
+    double search =
+        laidOut.partitioning() == null || layout.uniqueKey().isEmpty() ? 0 : 2 * keyShare;
+    return Math.max(LEAST_BILLED, bytes * (search + touched * (narrow ? 1 + keyShare : 2)));
   }
 }

@@ -40,7 +40,6 @@ import dev.snowmelt.table.Partitioning;
 import dev.snowmelt.table.SourceColumn;
 import dev.snowmelt.table.SourceTable;
 import dev.snowmelt.table.SourceType;
-import dev.snowmelt.table.StorageLayout;
 import dev.snowmelt.table.TableId;
 import dev.snowmelt.table.TableName;
 import dev.snowmelt.table.WriteMode;
@@ -361,7 +360,8 @@ final class Trial {
         locations,
         end,
         layout,
-        new LayoutChoice(layout, StorageLayout.Chooser.SCHEMA_FILE).forNewTable(),
+        LayoutChoice.ofNewTable(layout),
+        false,
         scope,
         List.of(),
         new Step.Starting());

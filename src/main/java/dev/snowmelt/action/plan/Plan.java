@@ -4,6 +4,7 @@ import static java.util.Objects.requireNonNull;
 
 import dev.snowmelt.action.Action;
 import dev.snowmelt.action.TableScheduler;
+import dev.snowmelt.batch.Profiling;
 import dev.snowmelt.call.CallContext;
 import dev.snowmelt.call.TableStates;
 import dev.snowmelt.config.Transfer;
@@ -13,6 +14,7 @@ import dev.snowmelt.plan.Planner;
 import dev.snowmelt.plan.Preflight;
 import dev.snowmelt.plan.demand.Demand;
 import dev.snowmelt.plan.demand.Demands;
+import dev.snowmelt.plan.layout.LayoutNotes;
 import dev.snowmelt.plan.protection.ProtectionAdvice;
 import dev.snowmelt.plan.survey.Selection;
 import dev.snowmelt.plan.survey.Survey;
@@ -20,15 +22,19 @@ import dev.snowmelt.plan.survey.SurveyNotes;
 import dev.snowmelt.report.Report;
 import dev.snowmelt.report.RunState;
 import dev.snowmelt.report.TableReport;
+import dev.snowmelt.spi.Destination;
 import dev.snowmelt.spi.StateStore;
 import dev.snowmelt.state.Batch;
 import dev.snowmelt.state.TableState;
+import dev.snowmelt.table.FullCopyReason;
 import dev.snowmelt.table.TableId;
 import java.time.Instant;
 import java.util.ArrayList;
+import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.Set;
 import java.util.concurrent.ConcurrentSkipListMap;
 import java.util.function.Function;
 
@@ -50,7 +56,7 @@ public record Plan(CallContext context) implements Action {
     TableStates states = TableStates.read(context.stateStore(), transfer.id());
     try (Survey survey =
         Survey.take(context, stored, states, Selection.named(context.call().tables()))) {
-      List<String> notes = new ArrayList<>(SurveyNotes.of(transfer, survey, states));
+      Set<String> notes = new LinkedHashSet<>(SurveyNotes.of(transfer, survey, states));
       Function<TableState, Demand> demands = Demands.ofNewRun(context, survey);
       var planner = new Planner(context, survey, states, demands);
       var preflight = new Preflight(context, survey);
@@ -73,7 +79,8 @@ public record Plan(CallContext context) implements Action {
       planned.values().forEach(one -> notes.addAll(one.notes()));
       List<TableReport> entries =
           planned.values().stream().flatMap(one -> one.entry().stream()).toList();
-      return Report.ended(transfer.id(), context.runId(), null, notes, entries, List.of());
+      return Report.ended(
+          transfer.id(), context.runId(), null, List.copyOf(notes), entries, List.of());
     }
   }
 
@@ -91,23 +98,54 @@ public record Plan(CallContext context) implements Action {
         return new Planned(TableReport.of(state, RunState.SUCCEEDED));
       }
       Decision decision = cheap.orElseGet(() -> planner.decide(state));
-      decision
-          .copiedAs()
-          .ifPresent(layout -> notes.addAll(preflight.layoutNotes(state.table(), layout)));
+      if (!context.call().full()) {
+        decision
+            .copiedAs()
+            .ifPresent(layout -> notes.addAll(preflight.layoutNotes(state.table(), layout)));
+      }
       notes.addAll(DestinationAdvice.of(survey, planner, state, decision, context.transfer().id()));
 
-      return new Planned(entry(preflight, state, decision), Optional.of(decision), notes);
+      Optional<TableReport> entry =
+          decision instanceof Decision.Work work
+              ? Optional.of(
+                  TableReport.of(
+                      laidOut(survey, state, preflight.batch(state, work), notes),
+                      RunState.SUCCEEDED))
+              : entryWithNoBatch(state, decision);
+      return new Planned(entry, Optional.of(decision), notes);
     } catch (RuntimeException e) {
       return new Planned(
           Optional.of(TableReport.failed(state, ErrorInfo.of(e))), Optional.empty(), notes);
     }
   }
 
-  private static Optional<TableReport> entry(
-      Preflight preflight, TableState state, Decision decision) {
-    if (decision instanceof Decision.Work work) {
-      return Optional.of(TableReport.of(preflight.batch(state, work), RunState.SUCCEEDED));
+  /**
+   * Profiling wakes the warehouse, so a plan does that only if it is about a full copy or about
+   * some tables.
+   */
+  private Batch laidOut(Survey survey, TableState state, Batch planned, List<String> notes) {
+    boolean profiles =
+        planned.profileFirst() && (context.call().full() || !context.call().tables().isEmpty());
+    if (planned.profileFirst() && !profiles) {
+      notes.add(
+          "Large tables are sampled when they are copied, to choose their layout. To see that choice first, name the table in a plan.");
     }
+    if (!profiles && planned.scope().reason() != FullCopyReason.REQUESTED) {
+      return planned;
+    }
+    Destination.Target target = survey.destinations().target(state.table());
+    Batch batch =
+        profiles
+            ? new Profiling(context, survey.catalog()).laidOutNow(state, planned, target)
+            : planned;
+    if (target.table().isPresent()) {
+      LayoutNotes.ofReplacement(batch, Preflight.existingLayout(state, target))
+          .ifPresent(notes::add);
+    }
+    return batch;
+  }
+
+  private static Optional<TableReport> entryWithNoBatch(TableState state, Decision decision) {
     if (decision instanceof Decision.Unchanged) {
       return Optional.of(TableReport.current(requireNonNull(state.synced()), Instant.MAX));
     }

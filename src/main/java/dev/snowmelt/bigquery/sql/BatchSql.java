@@ -58,7 +58,7 @@ public final class BatchSql {
   }
 
   List<Column> key() {
-    return batch.layout().keyColumns();
+    return batch.key();
   }
 
   SqlTable target() {

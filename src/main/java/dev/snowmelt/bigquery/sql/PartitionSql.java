@@ -97,13 +97,15 @@ record PartitionSql(String declaration, String assignment, @Nullable String filt
 
   private static Optional<Column> column(BatchSql sql) {
     return Optional.ofNullable(sql.target().partitioning())
+        .filter(Partitioning.ByTime.class::isInstance)
         .flatMap(by -> sql.batch().layout().columnNamed(by.column()));
   }
 
   private static PartitionSql touched(BatchSql sql, Column column, String value, String from) {
     String held = sql.target().value(column);
     String touched = sql.variable("touched");
-    Partitioning.Unit unit = requireNonNull(sql.target().partitioning()).unit();
+    Partitioning.Unit unit =
+        ((Partitioning.ByTime) requireNonNull(sql.target().partitioning())).unit();
     UnaryOperator<String> partition =
         x -> {
           if (column.type() == TargetType.DATETIME) {

@@ -2,6 +2,7 @@ package dev.snowmelt.bigquery.sql;
 
 import static java.util.Objects.requireNonNullElse;
 
+import com.google.api.services.bigquery.model.RangePartitioning;
 import com.google.api.services.bigquery.model.Table;
 import com.google.api.services.bigquery.model.TableFieldSchema;
 import com.google.api.services.bigquery.model.TableReference;
@@ -37,14 +38,7 @@ public record SqlTable(
     @Nullable String everyRow) {
   public static SqlTable of(Table table) {
     Optional<TimePartitioning> time = Optional.ofNullable(table.getTimePartitioning());
-    Partitioning partitioning =
-        time.filter(by -> by.getField() != null)
-            .map(
-                by ->
-                    new Partitioning(
-                        new ColumnName(by.getField()),
-                        Partitioning.Unit.valueOf(requireNonNullElse(by.getType(), "DAY"))))
-            .orElse(null);
+
     List<ColumnName> nullUnlessWritten =
         names(
             fields(table).stream()
@@ -72,7 +66,7 @@ public record SqlTable(
     }
     return new SqlTable(
         quote(table.getTableReference()),
-        partitioning,
+        partitioning(table),
         names(fields(table).stream()),
         nullUnlessWritten,
         collated,
@@ -85,6 +79,25 @@ public record SqlTable(
         .filter(ColumnName::allowed)
         .map(ColumnName::new)
         .toList();
+  }
+
+  /** Null if it has none, or is partitioned by ingestion time. */
+  private static @Nullable Partitioning partitioning(Table table) {
+    RangePartitioning numbers = table.getRangePartitioning();
+    if (numbers != null) {
+      RangePartitioning.Range range = numbers.getRange();
+      return new Partitioning.ByNumber(
+          new ColumnName(numbers.getField()),
+          range.getStart(),
+          range.getEnd(),
+          range.getInterval());
+    }
+    TimePartitioning time = table.getTimePartitioning();
+    return time == null || time.getField() == null
+        ? null
+        : new Partitioning.ByTime(
+            new ColumnName(time.getField()),
+            Partitioning.Unit.valueOf(requireNonNullElse(time.getType(), "DAY")));
   }
 
   /** A table's name in SQL. No part can hold a backtick or a backslash. */

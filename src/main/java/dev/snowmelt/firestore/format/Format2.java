@@ -4,6 +4,7 @@ import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.node.ArrayNode;
 import com.fasterxml.jackson.databind.node.ObjectNode;
 import com.google.errorprone.annotations.CanIgnoreReturnValue;
+import dev.snowmelt.table.ColumnName;
 import dev.snowmelt.table.Identifier;
 import dev.snowmelt.table.Partitioning;
 import dev.snowmelt.table.range.Ranges;
@@ -108,7 +109,10 @@ final class Format2 {
             .orElse(partitionedBy);
     var by =
         Ranges.ofPartitions(
-            new Identifier(column), Partitioning.Unit.valueOf(compared.at("/by/unit").asText()));
+            new Identifier(column),
+            new Partitioning.ByTime(
+                new ColumnName(partitionedBy),
+                Partitioning.Unit.valueOf(compared.at("/by/unit").asText())));
     compared
         .withObjectProperty("by")
         .put("column", column)

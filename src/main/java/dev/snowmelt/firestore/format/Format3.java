@@ -7,7 +7,6 @@ import dev.snowmelt.plan.layout.LayoutChoice;
 import dev.snowmelt.table.FullCopyReason;
 import dev.snowmelt.table.Identifier;
 import dev.snowmelt.table.Layout;
-import dev.snowmelt.table.StorageLayout;
 import dev.snowmelt.table.range.RangeSelection;
 import dev.snowmelt.table.range.Ranges;
 import dev.snowmelt.table.range.WholeBecause;
@@ -28,11 +27,10 @@ final class Format3 {
     if (state.get("batch") instanceof ObjectNode batch) {
       scope(batch.withObjectProperty("scope"));
       // The commit corrects this by what the table has.
-      var choice =
-          new LayoutChoice(
-              StoredFormat.read(batch.get("layout"), Layout.class),
-              StorageLayout.Chooser.SCHEMA_FILE);
-      batch.set("storage", StoredFormat.tree(choice.forNewTable()));
+      batch.set(
+          "storage",
+          StoredFormat.tree(
+              LayoutChoice.ofNewTable(StoredFormat.read(batch.get("layout"), Layout.class))));
       // The results of these queries now have other columns, so the batch starts again.
       if (Set.of("measuring", "fingerprinting").contains(batch.at("/step/is").asText())) {
         batch.putObject("step").put("is", "starting");

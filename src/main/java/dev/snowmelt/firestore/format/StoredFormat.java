@@ -23,6 +23,7 @@ import dev.snowmelt.state.Step;
 import dev.snowmelt.state.TableState;
 import dev.snowmelt.state.TransferState;
 import dev.snowmelt.table.DatasetName;
+import dev.snowmelt.table.Partitioning;
 import dev.snowmelt.table.TableId;
 import java.io.IOException;
 import java.time.Instant;
@@ -53,6 +54,7 @@ public final class StoredFormat {
           .addMixIn(DatasetName.class, InParts.class)
           .addMixIn(Step.class, NamedStep.class)
           .addMixIn(Scope.class, NamedScope.class)
+          .addMixIn(Partitioning.class, KnownByItsFields.class)
           .build();
 
   /** Reports give these names as one text, which could not always be split again. */
@@ -68,6 +70,7 @@ public final class StoredFormat {
   @JsonTypeInfo(use = JsonTypeInfo.Id.NAME, property = "is")
   @JsonSubTypes({
     @JsonSubTypes.Type(value = Step.Starting.class, name = "starting"),
+    @JsonSubTypes.Type(value = Step.Profiling.class, name = "profiling"),
     @JsonSubTypes.Type(value = Step.Measuring.class, name = "measuring"),
     @JsonSubTypes.Type(value = Step.Fingerprinting.class, name = "fingerprinting"),
     @JsonSubTypes.Type(value = Step.CheckingKeys.class, name = "checkingKeys"),
@@ -87,6 +90,13 @@ public final class StoredFormat {
     @JsonSubTypes.Type(value = Scope.NoRange.class, name = "noRange")
   })
   private interface NamedScope {}
+
+  @JsonTypeInfo(use = JsonTypeInfo.Id.DEDUCTION)
+  @JsonSubTypes({
+    @JsonSubTypes.Type(Partitioning.ByTime.class),
+    @JsonSubTypes.Type(Partitioning.ByNumber.class)
+  })
+  private interface KnownByItsFields {}
 
   private StoredFormat() {}
 

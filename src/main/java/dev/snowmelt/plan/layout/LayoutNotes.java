@@ -1,6 +1,8 @@
 package dev.snowmelt.plan.layout;
 
 import com.google.common.collect.Lists;
+import dev.snowmelt.config.Call;
+import dev.snowmelt.state.Batch;
 import dev.snowmelt.table.ColumnName;
 import dev.snowmelt.table.Layout;
 import dev.snowmelt.table.Partitioning;
@@ -14,21 +16,45 @@ import java.util.Optional;
 public final class LayoutNotes {
   private LayoutNotes() {}
 
-  /** A note for each part that the schema file asks for, and the destination does not have. */
-  public static List<String> of(TableId table, Layout layout, StorageLayout actual) {
+  /** A note for each part of a destination's layout that a requested full copy would change. */
+  public static List<String> of(
+      String transfer, TableId table, Layout layout, StorageLayout actual) {
     List<String> notes = new ArrayList<>();
     Partitioning wanted = layout.partitioning();
+    StorageLayout.Choice<Partitioning> present = actual.partitioning();
     if (wanted != null && !actual.partitions().equals(Optional.of(wanted))) {
       notes.add(
-          "The schema file partitions %s by %s, but its destination exists without those partitions. %s"
-              .formatted(table, wanted.column(), Partitioning.HOW_TO_CHANGE));
+          "The schema file partitions %s by %s, but its destination exists without those partitions."
+              .formatted(table, wanted.column()));
+    } else if (present != null
+        && present.chosenBy() == StorageLayout.Chooser.SNOWMELT
+        && layout.columnNamed(present.value().column()).isEmpty()) {
+      notes.add(
+          "%s is partitioned by %s, which is no longer copied and stays as NULLs. So each change reads the whole table."
+              .formatted(table, present.value().column()));
     }
     List<String> clustering = Lists.transform(layout.clustering(), ColumnName::text);
     if (!clustering.isEmpty() && !clustering.equals(actual.clusteringColumns())) {
       notes.add(
-          "The schema file clusters %s by %s, but its destination exists without that clustering. A full copy that you ask for applies it."
+          "The schema file clusters %s by %s, but its destination exists without that clustering."
               .formatted(table, clustering));
     }
-    return notes;
+    return notes.stream().map(note -> note + " " + howToChange(transfer, table)).toList();
+  }
+
+  public static String howToChange(String transfer, TableId table) {
+    return "For a new layout, send " + Call.fullCopyOf(transfer, table);
+  }
+
+  /** What {@code plan} says of a batch that gives an existing destination other partitions. */
+  public static Optional<String> ofReplacement(Batch batch, StorageLayout existing) {
+    Optional<Partitioning> partitions = batch.storage().partitions();
+    return partitions.equals(existing.partitions())
+        ? Optional.empty()
+        : Optional.of(
+            "%s is replaced by a table with %s. Its name is absent for a moment, and materialized views and indexes on it must be made again. The old table is kept, and listed like a snapshot."
+                .formatted(
+                    batch.layout().destination(),
+                    partitions.map(Object::toString).orElse("no partitions")));
   }
 }

@@ -42,15 +42,15 @@ public record RangeColumns(Layout layout, @Nullable Partitioning partitioning, S
   /** A range for each partition, if the partition column is usable. */
   public Optional<Ranges> partitions() {
     return partitionColumn()
-        .map(
-            column ->
-                Ranges.ofPartitions(column.source().name(), requireNonNull(partitioning).unit()));
+        .map(column -> Ranges.ofPartitions(column.source().name(), requireNonNull(partitioning)));
   }
 
   private Optional<Column> partitionColumn() {
     return Optional.ofNullable(partitioning)
         .flatMap(by -> layout.columnNamed(by.column()))
-        .filter(usable()::contains);
+        .filter(usable()::contains)
+        .filter(
+            column -> column.type().partitions() == partitioning instanceof Partitioning.ByTime);
   }
 
   /** The ranges to hash by: the partitions, and those of the given ones whose column is usable. */

@@ -12,4 +12,9 @@ public record Tariff(double perByteBilled, double perByteUnloaded, double perWar
         requireNonNullElse(prices.egressPerTb(), rates.egressPerTb()) / 1e12,
         prices.perCredit() * rates.creditsPerHour() / 3600);
   }
+
+  /** The dollars for what BigQuery billed and what Snowflake unloaded. */
+  public double ofBytes(Usage used) {
+    return used.bytesBilled() * perByteBilled + used.bytesUnloaded() * perByteUnloaded;
+  }
 }

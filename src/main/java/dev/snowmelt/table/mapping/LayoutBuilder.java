@@ -301,7 +301,7 @@ final class LayoutBuilder {
         .toList();
   }
 
-  private @Nullable Partitioning partitioning(Map<Identifier, Column> columns) {
+  private Partitioning.@Nullable ByTime partitioning(Map<Identifier, Column> columns) {
     List<Column> marked = used(Overlay.Usage.PARTITIONING, columns, TargetType::partitions);
     if (marked.isEmpty()) {
       return null;
@@ -313,7 +313,7 @@ final class LayoutBuilder {
           "The DATE column %s of %s has no hours: set its partitionUnit to DAY, MONTH or YEAR.",
           column.source().name(), table);
     }
-    return new Partitioning(column.name(), unit);
+    return new Partitioning.ByTime(column.name(), unit);
   }
 
   private List<Identifier> marked(Overlay.Usage usage) {

@@ -83,8 +83,16 @@ public record Ranges(Identifier column, Unit unit, List<Segment> segments, BigIn
   }
 
   /** One range for each of the destination's partitions. */
-  public static Ranges ofPartitions(Identifier column, Partitioning.Unit partition) {
-    Unit unit = Unit.valueOf(partition.name());
+  public static Ranges ofPartitions(Identifier column, Partitioning partitioning) {
+    if (partitioning instanceof Partitioning.ByNumber numbers) {
+      long width = numbers.interval();
+      var segment =
+          new Segment(
+              BigInteger.valueOf(numbers.start() / width * width), BigInteger.valueOf(width));
+      return new Ranges(
+          column, Unit.NUMBER, List.of(segment), BigInteger.valueOf(numbers.end() / width * width));
+    }
+    Unit unit = Unit.valueOf(((Partitioning.ByTime) partitioning).unit().name());
     return new Ranges(
         column, unit, List.of(new Segment(BigInteger.ZERO, BigInteger.ONE)), unit.position(LATEST));
   }

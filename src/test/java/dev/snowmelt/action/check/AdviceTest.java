@@ -18,7 +18,8 @@ import org.junit.jupiter.api.Test;
 class AdviceTest extends Scenario {
   /** About 40 MiB, so that its bill is above BigQuery's minimums. */
   private static final String ORDERS =
-      "CREATE TABLE orders CHANGE_TRACKING = TRUE AS SELECT SEQ8() customer_id, SEQ8() order_id, '2025-02-01'::DATE updated_on, '2025-01-01'::DATE placed,"
+      "CREATE TABLE orders CHANGE_TRACKING = TRUE AS SELECT SEQ8() customer_id, SEQ8() order_id, DATEADD(day, -MOD(SEQ8(), 700), CURRENT_DATE()) updated_on,"
+          + " DATEADD(day, -MOD(SEQ8(), 700), CURRENT_DATE()) placed,"
           + " MD5(SEQ8()::VARCHAR) || REPEAT('x', 4000) v FROM TABLE(GENERATOR(ROWCOUNT => 10000))";
 
   private void everyMinute(Object... params) {
@@ -97,13 +98,14 @@ class AdviceTest extends Scenario {
     Answer suggested = run("action", "suggest");
     assertThat(suggested.body().at("/schemaFile/databases/0/tables").toString().replace('"', '\''))
         .isEqualTo(
-            "[{'Original_Name':'orders','name':'sold','COLUMNS':[{'originalName':'placed','usage_type':['CLUSTERING','PARTITIONING'],'partitionUnit':'MONTH'},"
+            "[{'Original_Name':'orders','name':'sold','COLUMNS':[{'originalName':'placed','usage_type':['CLUSTERING','PARTITIONING'],'partitionUnit':'DAY'},"
                 + "{'originalName':'ORDER_ID','usageType':['PRIMARY_KEY']}]}]");
     assertThat(suggested.findings("WARNING"))
         .contains(
             "The key ORDER_ID would save about $",
-            "each month of PLACED would save",
-            "cannot change a table's partitioning")
+            "each day of PLACED would save",
+            "in BigQuery and egress",
+            "For a new layout")
         .contains(
             "sensitive: homePhone in [SMALL].",
             "\"exclude_columns\": [\"*.EMAIL\",\"*.homePhone\"]");

@@ -134,7 +134,7 @@ class ScriptSizeTest {
     var target =
         new SqlTable(
             "`project.dataset.T`",
-            partitioned ? new Partitioning(time.name(), Partitioning.Unit.DAY) : null,
+            partitioned ? new Partitioning.ByTime(time.name(), Partitioning.Unit.DAY) : null,
             Stream.concat(names.stream(), Stream.of(new ColumnName("note"))).toList(),
             names,
             Set.of(),
@@ -184,6 +184,7 @@ class ScriptSizeTest {
         new Watermark("origin", source, Instant.EPOCH, null, null),
         layout,
         StorageLayout.NONE,
+        false,
         scope,
         List.of(),
         new Step.Starting());
