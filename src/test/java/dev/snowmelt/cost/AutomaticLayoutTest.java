@@ -79,7 +79,9 @@ class AutomaticLayoutTest extends Scenario {
     long first =
         cost(
             Counter.BIGQUERY_JOBS,
-            () -> assertThat(chosen(run().table("T"), "mergeKey")).isEqualTo("[]"));
+            () ->
+                assertThat(run().table("T").at("/layout/mergeKey"))
+                    .hasToString("{\"chosenBy\":\"SNOWMELT\"}"));
     source("DELETE FROM t WHERE id = 2 AND v = 'twin'");
 
     assertThat(cost(Counter.BIGQUERY_JOBS, this::run)).isEqualTo(first - 1);
