@@ -14,10 +14,7 @@ final class Memory {
   static final int DEPLOYED_MEBIBYTES = 1024;
   static final int DEPLOYED_CONCURRENCY = 4;
 
-  /**
-   * The middle 60% of a column's values are dense, and so make its ranges narrow. Each value in the
-   * two tails then has a range to itself, which gives about 4,600 of the 5,001 that are possible.
-   */
+  /** The middle 60% of a column's values are consecutive, and those in its two tails 11 apart. */
   private static final String LONG_TAILED =
       """
       CREATE TABLE db.public.long_tailed AS SELECT v AS a, v + 1 AS b, v + 2 AS c, v + 3 AS d, v + 4 AS e
