@@ -63,8 +63,7 @@ grant_and_check() {
 
 passes_check() { snowmelt check "$1" --url "$url" --json >"$scratch/check" && echo "It has no errors."; }
 
-# The words are those of snowflake/Errors.java.
-bucket_refused() { [[ $(<"$scratch/check") == *"Snowflake cannot write to"* ]]; }
+bucket_refused() { [[ $(snowmelt deployment bucket-refused <"$scratch/check") == true ]]; }
 
 print_next_steps() {
   local id user scripts=0 command=${0%deploy}snowmelt again=$0 address=''

@@ -71,14 +71,20 @@ class MonitoringTest extends Scenario {
 
   /** The deploy script waits for its grant for as long as check says this. */
   @Test
-  void checkNamesARefusedBucketInTheWordsThatTheDeployScriptKnows() throws IOException {
+  void checkMarksARefusedBucket() {
     source("CREATE TABLE t AS SELECT 1 id");
     configure();
     sandbox.snowflake().failNext("COPY INTO", 100089, "Access denied.");
 
-    String words = "Snowflake cannot write to";
-    assertThat(call("action", "check").is(500).body().toString()).contains(words);
-    assertThat(Path.of("deploy/steps/snowflake.sh")).content().contains(words);
+    assertThat(call("action", "check").is(500).body().path("findings"))
+        .filteredOn(finding -> finding.path("bucketRefused").asBoolean())
+        .singleElement()
+        .asString()
+        .contains("Snowflake cannot write to");
+    assertThat(call("action", "check").body().findValuesAsText("storageAccount"))
+        .singleElement()
+        .asString()
+        .startsWith("snowflake@sandbox.");
   }
 
   @Test

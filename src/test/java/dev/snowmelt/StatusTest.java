@@ -454,6 +454,7 @@ class StatusTest extends Scenario {
                   List.of(),
                   List.of(),
                   List.of(),
+                  List.of(),
                   null,
                   null)));
     }

@@ -74,6 +74,7 @@ public final class DeadRuns {
                   null,
                   Map.of(),
                   Map.of(),
+                  List.of(),
                   List.of()));
     }
     return table.failedSince(call.startedAt())

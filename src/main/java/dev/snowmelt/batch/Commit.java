@@ -2,6 +2,7 @@ package dev.snowmelt.batch;
 
 import static java.util.Objects.requireNonNull;
 
+import dev.snowmelt.error.Advice;
 import dev.snowmelt.plan.layout.LayoutNotes;
 import dev.snowmelt.report.RunState;
 import dev.snowmelt.report.TableReport;
@@ -89,10 +90,11 @@ record Commit(ActiveBatch active, Apply.Applied applied) {
             .withAbsence(null));
     List<String> notes = new ArrayList<>(applied.notes());
     notes.addAll(finished.notes());
-    if (applied.endedAt() != null) {
-      notes.addAll(
-          LayoutNotes.of(batch.transfer(), batch.table(), batch.layout(), finished.storage()));
-    }
+    List<Advice> advice =
+        applied.endedAt() == null
+            ? List.of()
+            : LayoutNotes.of(batch.transfer(), batch.table(), batch.layout(), finished.storage());
+    advice.forEach(note -> notes.add(note.message()));
     if (!kept.warning().equals(before.flatMap(stored -> stored.kept().warning()))) {
       kept.warning().ifPresent(notes::add);
     }
@@ -112,7 +114,8 @@ record Commit(ActiveBatch active, Apply.Applied applied) {
             snapshot.orElse(null),
             tally.lostNanoseconds(),
             active.millis(),
-            List.copyOf(notes));
+            List.copyOf(notes),
+            advice);
     return TableReport.of(batch.withStorage(finished.storage()), RunState.SUCCEEDED)
         .withWatermark(batch.end().instant())
         .withEffects(effects);

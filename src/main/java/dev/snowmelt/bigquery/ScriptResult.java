@@ -34,14 +34,14 @@ final class ScriptResult {
   private final Supplier<List<JobList.Jobs>> children;
 
   /** The values of the first statement; empty if its result has expired. */
-  private final Supplier<List<String>> census;
+  private final Supplier<List<String>> rowCountCheck;
 
   ScriptResult(Jobs jobs, Batch batch, Job script) {
     this.jobs = jobs;
     this.batch = batch;
     this.script = script;
     this.children = Suppliers.memoize(() -> jobs.children(script.getJobReference().getJobId()));
-    this.census =
+    this.rowCountCheck =
         Suppliers.memoize(
             () ->
                 last(Set.of("SELECT"))
@@ -133,16 +133,16 @@ final class ScriptResult {
             dml.map(DmlStatistics::getUpdatedRowCount).orElse(0L),
             dml.map(DmlStatistics::getDeletedRowCount).orElse(0L));
     int growthAt = 1 + BatchSql.counted(batch.layout()).size();
-    List<String> counts = WriteSql.countsGrowth(batch.layout()) ? census.get() : List.of();
+    List<String> counts = WriteSql.countsGrowth(batch.layout()) ? rowCountCheck.get() : List.of();
     Long growth = counts.size() > growthAt ? Long.valueOf(counts.get(growthAt)) : null;
-    return WriteSql.of(mode).tally(merged, new WriteSql.Census(rows, growth));
+    return WriteSql.of(mode).tally(merged, new WriteSql.Counts(rows, growth));
   }
 
   private Map<String, Long> lostNanoseconds() {
     List<Column> counted = BatchSql.counted(batch.layout());
     Map<String, Long> lost = new LinkedHashMap<>();
     if (!counted.isEmpty()) {
-      List<String> counts = census.get();
+      List<String> counts = rowCountCheck.get();
       for (int i = 1; i < counts.size() && i <= counted.size(); i++) {
         if (!counts.get(i).equals("0")) {
           lost.put(counted.get(i - 1).source().name().text(), Long.valueOf(counts.get(i)));

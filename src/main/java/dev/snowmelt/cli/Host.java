@@ -1,7 +1,7 @@
 package dev.snowmelt.cli;
 
 import dev.snowmelt.app.GoogleAccount;
-import dev.snowmelt.report.Advice;
+import dev.snowmelt.report.Shell;
 import dev.snowmelt.spi.Platform;
 import java.io.BufferedReader;
 import java.io.IOException;
@@ -30,12 +30,12 @@ record Host(
     PrintWriter out,
     PrintWriter err) {
   void tell(String message) {
-    err.println(Text.printable(launch.advice(message).plain()));
+    err.println(Text.printable(message));
   }
 
   /** The deploy script, as it is started from the working directory. */
   String deployScript() {
-    return Advice.line(List.of(environment.getOrDefault("SNOWMELT_DEPLOY", "deploy/deploy")));
+    return Shell.line(List.of(environment.getOrDefault("SNOWMELT_DEPLOY", "deploy/deploy")));
   }
 
   /** Null if nobody answers. */

@@ -1,6 +1,7 @@
 package dev.snowmelt.cli;
 
-import dev.snowmelt.report.Advice;
+import dev.snowmelt.report.Remark;
+import dev.snowmelt.report.Shell;
 import java.util.List;
 import java.util.Set;
 
@@ -21,19 +22,18 @@ record Launch(String program, String target) {
       String[] option = arguments[i].split("=", 2);
       if (TARGET_OPTIONS.contains(option[0]) && (option.length == 2 || i + 1 < arguments.length)) {
         String value = option.length == 2 ? option[1] : arguments[i + 1];
-        target.append(' ').append(Advice.line(List.of(option[0], value)));
+        target.append(' ').append(Shell.line(List.of(option[0], value)));
       }
     }
-    return new Launch(Advice.line(program), target.toString());
+    return new Launch(Shell.line(program), target.toString());
   }
 
-  /** The one place where the command line turns a message's requests into commands. */
-  Advice advice(String message) {
-    Advice advice = Advice.of(message);
-    return new Advice(
-        advice.text(),
-        advice.commands().stream()
-            .map(command -> program + command.substring(command.indexOf(' ')) + target)
-            .toList());
+  /** The remark's text, and then any command on a line of its own. */
+  String show(Remark remark) {
+    return remark.text() + command(remark);
+  }
+
+  String command(Remark remark) {
+    return remark.arguments() == null ? "" : "\n  " + program + " " + remark.arguments() + target;
   }
 }

@@ -3,6 +3,7 @@ package dev.snowmelt.cli;
 import com.fasterxml.jackson.databind.JsonNode;
 import dev.snowmelt.error.ErrorInfo;
 import dev.snowmelt.report.Json;
+import dev.snowmelt.report.Remark;
 import java.util.List;
 import java.util.function.Function;
 import java.util.function.ToIntFunction;
@@ -36,7 +37,7 @@ final class Output {
     if (json) {
       host.out().println(Json.ascii(answer.json()));
     } else if (answer.failure().isPresent() && !answer.json().has("transfer")) {
-      host.tell(ReportText.error(answer.json()));
+      host.tell(host.launch().show(Remark.ofError(answer.json().get("error"))));
     } else {
       layout.apply(answer.json()).forEach(line -> host.out().println(Text.printable(line)));
     }

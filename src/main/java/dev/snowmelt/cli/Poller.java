@@ -4,6 +4,7 @@ import static java.util.Objects.requireNonNullElse;
 
 import com.google.common.collect.Comparators;
 import dev.snowmelt.error.ErrorCode;
+import dev.snowmelt.report.Remark;
 import java.io.IOException;
 import java.net.ConnectException;
 import java.net.http.HttpConnectTimeoutException;
@@ -93,7 +94,7 @@ final class Poller {
       if (now.minus(firstFailure).compareTo(reached ? patience : SHORT_PATIENCE) >= 0) {
         return answer;
       }
-      tell(answer.json().at("/error/message").asText() + " Trying again.");
+      tell(host.launch().show(Remark.ofError(answer.json().get("error"))) + "\nTrying again.");
       host.platform().sleep(pause(failures));
     }
   }

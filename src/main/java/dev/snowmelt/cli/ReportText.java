@@ -7,9 +7,10 @@ import static java.util.stream.Collectors.joining;
 import com.fasterxml.jackson.databind.JsonNode;
 import com.google.common.collect.LinkedHashMultimap;
 import com.google.common.collect.SetMultimap;
-import dev.snowmelt.report.Advice;
 import dev.snowmelt.report.BillText;
 import dev.snowmelt.report.ByteCount;
+import dev.snowmelt.report.Remark;
+import dev.snowmelt.report.Remarks;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Locale;
@@ -118,10 +119,6 @@ record ReportText(Launch launch) {
     return lines.isEmpty() ? List.of("There are no runs.") : lines;
   }
 
-  static String error(JsonNode item) {
-    return item.at("/error/code").asText() + ": " + item.at("/error/message").asText();
-  }
-
   /** One line about the unfinished tables of a report or a status. Empty if it has no news. */
   static String progress(JsonNode answer) {
     List<String> running =
@@ -133,7 +130,7 @@ record ReportText(Launch launch) {
                 table ->
                     table.path("table").asText() + " " + table.findPath("step").asText("waiting"))
             .toList();
-    String notes = String.join(" ", texts(answer, "notes").toList());
+    String notes = answer.path("notes").valueStream().map(JsonNode::asText).collect(joining(" "));
     return running.isEmpty()
         ? notes
         : "In progress (%d): %s. %s"
@@ -179,52 +176,40 @@ record ReportText(Launch launch) {
 
   /** What is too long for a cell: each remark once, after the names of the rows that share it. */
   private List<String> remarks(JsonNode answer, String rows, String name) {
-    SetMultimap<String, String> names = LinkedHashMultimap.create();
+    SetMultimap<Remark, String> names = LinkedHashMultimap.create();
     for (JsonNode row : answer.path(rows)) {
       remarks(row).forEach(remark -> names.put(remark, row.path(name).asText()));
     }
     return Stream.concat(
             names.keySet().stream()
-                .map(remark -> String.join(", ", names.get(remark)) + ": " + remark),
+                .map(remark -> remark.after(String.join(", ", names.get(remark)) + ": ")),
             remarks(answer).stream().filter(remark -> !names.containsKey(remark)))
-        .map(remark -> launch.advice(remark).plain())
+        .map(launch::show)
         .toList();
   }
 
-  private static List<String> remarks(JsonNode item) {
-    List<String> remarks =
-        new ArrayList<>(texts(item, "schemaChanges", "notes", "warnings").toList());
-    if (item.hasNonNull("warning")) {
-      remarks.add(item.get("warning").asText());
-    }
-    if (item.has("preservedAs")) {
-      remarks.add("The earlier rows are in the snapshot " + item.get("preservedAs").asText() + ".");
-    }
-    if (item.has("error")) {
-      remarks.add(error(item));
-    } else if (!item.at("/verification/verdict").asText("EQUAL").equals("EQUAL")) {
-      remarks.add(item.at("/verification/explanation").asText());
-    }
-    return remarks;
+  private static List<Remark> remarks(JsonNode item) {
+    return Remarks.of(item).stream().filter(remark -> remark.kind() != Remark.Kind.DETAIL).toList();
   }
 
   /** Findings that share a fix stand together, above it. */
   private List<String> findings(JsonNode findings) {
-    SetMultimap<JsonNode, String> byFix = LinkedHashMultimap.create();
-    for (JsonNode finding : findings) {
-      byFix.put(
-          finding.has("fix") ? finding.get("fix") : finding,
-          "%-8s %s: %s"
-              .formatted(
-                  finding.path("level").asText(),
-                  finding.path("subject").asText(),
-                  launch.advice(finding.path("message").asText()).plain()));
-    }
+    SetMultimap<JsonNode, JsonNode> byFix = LinkedHashMultimap.create();
+    findings.forEach(
+        finding -> byFix.put(finding.has("fix") ? finding.get("fix") : finding, finding));
     List<String> lines = new ArrayList<>();
     for (JsonNode fix : byFix.keySet()) {
-      lines.addAll(byFix.get(fix));
+      for (JsonNode finding : byFix.get(fix)) {
+        Remark message = Remark.of(Remark.Kind.NOTE, finding.path("message").asText(), finding);
+        lines.add(
+            "%-8s %s: %s"
+                .formatted(
+                    finding.path("level").asText(),
+                    finding.path("subject").asText(),
+                    launch.show(message)));
+      }
       if (fix.isTextual()) {
-        lines.add(block(fix.asText()));
+        lines.add(block(byFix.get(fix).iterator().next()));
       }
     }
     return lines;
@@ -234,19 +219,16 @@ record ReportText(Launch launch) {
    * Not indented, so that what is pasted is exactly the fix. Commands that share a sentence stand
    * under it.
    */
-  private String block(String fix) {
+  private String block(JsonNode finding) {
     var block = new StringBuilder();
     String previous = "";
-    for (Advice line : fix.lines().map(launch::advice).toList()) {
-      boolean repeated = !line.commands().isEmpty() && line.text().equals(previous);
-      block.append(repeated ? new Advice("", line.commands()).plain() : "\n" + line.plain());
+    for (String written : finding.path("fix").asText().lines().toList()) {
+      Remark line = Remark.of(Remark.Kind.NOTE, written, finding);
+      boolean repeated = line.arguments() != null && line.text().equals(previous);
+      block.append(repeated ? launch.command(line) : "\n" + launch.show(line));
       previous = line.text();
     }
     return block + "\n";
-  }
-
-  private static Stream<String> texts(JsonNode item, String... lists) {
-    return Stream.of(lists).flatMap(list -> item.path(list).valueStream()).map(JsonNode::asText);
   }
 
   private static long sum(Stream<JsonNode> numbers) {

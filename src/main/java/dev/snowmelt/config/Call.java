@@ -2,10 +2,8 @@ package dev.snowmelt.config;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
-import com.fasterxml.jackson.databind.node.TextNode;
 import dev.snowmelt.error.InvalidInputException;
 import dev.snowmelt.table.Digest;
-import dev.snowmelt.table.TableId;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
@@ -130,30 +128,5 @@ public record Call(
   public String workDigest() {
     return Digest.of(
         action + " " + full + " " + repair + " " + String.join("\0", new TreeSet<>(tables)), 32);
-  }
-
-  /** The request that copies one table in full, for messages. */
-  public static String fullCopyOf(String transfer, TableId table) {
-    return example(transfer, table, "\"full\": true");
-  }
-
-  /** The request that deletes one table's state, for messages. */
-  public static String forgetting(String transfer, TableId table) {
-    return example(transfer, table, "\"action\": \"forget\"");
-  }
-
-  /** The request that verifies and repairs one table, for messages. */
-  public static String repairOf(String transfer, TableId table) {
-    return example(transfer, table, "\"action\": \"verify\", \"repair\": true");
-  }
-
-  /** The request for advice on one table, for messages. */
-  public static String suggestionFor(String transfer, TableId table) {
-    return example(transfer, table, "\"action\": \"suggest\"");
-  }
-
-  private static String example(String transfer, TableId table, String fields) {
-    return "{\"transfer\": \"%s\", \"tables\": [%s], %s}"
-        .formatted(transfer, TextNode.valueOf(table.text()), fields);
   }
 }

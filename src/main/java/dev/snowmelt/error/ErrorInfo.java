@@ -1,19 +1,48 @@
 package dev.snowmelt.error;
 
+import com.fasterxml.jackson.annotation.JsonInclude;
 import com.google.common.base.Throwables;
 import dev.snowmelt.table.mapping.UnmappableException;
 import java.util.Arrays;
 import org.apache.commons.lang3.StringUtils;
+import org.jspecify.annotations.Nullable;
 
-/** What failed and how to fix it. The message never holds a secret or a row's data. */
-public record ErrorInfo(ErrorCode code, String message) {
+/**
+ * What failed and how to fix it. The message never holds a secret or a row's data.
+ *
+ * @param advice the message in parts, if it advises a request. Earlier releases stored none
+ * @param bucketRefused whether Snowflake could not write to the staging bucket
+ */
+public record ErrorInfo(
+    ErrorCode code,
+    String message,
+    @Nullable Advice advice,
+    @JsonInclude(JsonInclude.Include.NON_DEFAULT) boolean bucketRefused) {
+  private static final int MAX_CHARS = 20_000;
+
   public ErrorInfo {
-    message = StringUtils.abbreviate(message, 20_000);
+    advice = message.length() > MAX_CHARS ? null : advice;
+    message = StringUtils.abbreviate(message, MAX_CHARS);
+  }
+
+  public ErrorInfo(ErrorCode code, String message) {
+    this(code, message, null, false);
+  }
+
+  /** This error, whose message is {@link Advice#before} the request. */
+  public ErrorInfo advising(AdvisedCall request, @Nullable String after) {
+    return with(new Advice(message, request, after));
   }
 
   /** This error with another sentence after its message. */
   public ErrorInfo and(String sentence) {
-    return new ErrorInfo(code, message + " " + sentence);
+    return advice == null
+        ? new ErrorInfo(code, message + " " + sentence, null, bucketRefused)
+        : with(advice.and(sentence));
+  }
+
+  private ErrorInfo with(Advice parts) {
+    return new ErrorInfo(code, parts.message(), parts, bucketRefused);
   }
 
   /**

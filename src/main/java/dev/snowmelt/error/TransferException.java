@@ -4,19 +4,19 @@ package dev.snowmelt.error;
 public final class TransferException extends SnowmeltException {
   private static final long serialVersionUID = 1;
 
-  private final ErrorCode code;
+  private final transient ErrorInfo problem;
 
   public TransferException(ErrorInfo problem) {
     super(problem.message());
-    this.code = problem.code();
+    this.problem = problem;
   }
 
   public ErrorCode code() {
-    return code;
+    return problem.code();
   }
 
   @Override
   public ErrorInfo error() {
-    return new ErrorInfo(code, String.valueOf(getMessage()));
+    return problem;
   }
 }

@@ -2,6 +2,7 @@ package dev.snowmelt.http;
 
 import dev.snowmelt.error.ErrorInfo;
 import dev.snowmelt.report.Json;
+import dev.snowmelt.report.Remark;
 import java.util.Map;
 
 /** An HTTP response. */
@@ -24,10 +25,12 @@ public record Response(int status, Map<String, String> headers, String body) {
       return error(status, problem);
     }
     String title = status == 404 ? "Not found" : status < 500 ? "Bad request" : "No status to show";
-    return page(status, Templates.render("error", request, title, new ErrorPage(status, problem)));
+    return page(
+        status,
+        Templates.render("error", request, title, new ErrorPage(status, Remark.of(problem))));
   }
 
-  private record ErrorPage(int status, ErrorInfo error) {}
+  private record ErrorPage(int status, Remark error) {}
 
   private static Response of(int status, String type, String body) {
     return new Response(

@@ -1,16 +1,14 @@
 package dev.snowmelt.http;
 
 import com.fasterxml.jackson.databind.JsonNode;
-import dev.snowmelt.error.ErrorInfo;
 import dev.snowmelt.report.BillText;
+import dev.snowmelt.report.Remark;
+import dev.snowmelt.report.Remarks;
 import dev.snowmelt.report.RunState;
-import dev.snowmelt.report.StoredReport;
 import dev.snowmelt.spi.StateStore;
 import dev.snowmelt.state.Tally;
-import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.List;
-import org.jspecify.annotations.Nullable;
 
 /** The page of one past run. It reads the report as JSON, since any release may have stored it. */
 record RunPage(String id, StateStore.StoredRun stored, Request request) {
@@ -26,21 +24,13 @@ record RunPage(String id, StateStore.StoredRun stored, Request request) {
     return RunRow.of(stored.summary());
   }
 
-  @Nullable ErrorInfo error() {
-    return stored.report().error();
-  }
-
-  List<String> notes() {
-    return texts(stored.report().json().path("notes"));
+  List<Remark> remarks() {
+    return Remarks.of(stored.report().json());
   }
 
   TableList<Row> tables() {
     JsonNode tables = stored.report().json().path("tables");
     return TableList.of(tables.valueStream().map(Row::new).sorted(ORDER).toList(), request);
-  }
-
-  private static List<String> texts(JsonNode array) {
-    return array.valueStream().map(JsonNode::asText).toList();
   }
 
   /** One table's entry in the report. */
@@ -98,38 +88,8 @@ record RunPage(String id, StateStore.StoredRun stored, Request request) {
       return new BillText(json);
     }
 
-    @Nullable ErrorInfo error() {
-      return new StoredReport(json).error();
-    }
-
-    /** All else that the entry says, one sentence each. */
-    List<String> details() {
-      List<String> details = new ArrayList<>();
-      texts(json.path("schemaChanges")).forEach(change -> details.add("Columns: " + change));
-      if (json.has("partitions")) {
-        details.add(
-            "Partitions: %s replaced, %s kept."
-                .formatted(json.at("/partitions/replaced"), json.at("/partitions/kept")));
-      }
-      if (json.has("preservedAs")) {
-        details.add("The earlier rows were kept as the snapshot " + text("preservedAs") + ".");
-      }
-      json.path("lostNanoseconds")
-          .forEachEntry(
-              (column, count) ->
-                  details.add(
-                      "%s of %s lost digits beyond the microsecond."
-                          .formatted(Words.count(count.asLong(), "value"), column)));
-      JsonNode verification = json.path("verification");
-      if (verification.isObject()) {
-        details.add(
-            "Verification: %s. %s"
-                .formatted(
-                    Words.lower(verification.path("verdict").asText()),
-                    verification.path("explanation").asText()));
-      }
-      details.addAll(texts(json.path("notes")));
-      return details;
+    List<Remark> remarks() {
+      return Remarks.of(json);
     }
 
     private String text(String field) {

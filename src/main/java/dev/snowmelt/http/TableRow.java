@@ -6,8 +6,12 @@ import static java.util.Objects.requireNonNullElse;
 import dev.snowmelt.action.status.Health;
 import dev.snowmelt.action.status.TableStatus;
 import dev.snowmelt.report.BillText;
+import dev.snowmelt.report.Json;
+import dev.snowmelt.report.Remark;
+import dev.snowmelt.report.Remarks;
 import dev.snowmelt.table.WriteMode;
 import java.time.Instant;
+import java.util.List;
 import java.util.stream.Collectors;
 
 /** A table on its transfer's page. */
@@ -37,6 +41,10 @@ record TableRow(TableStatus status, Instant now) implements TableList.Row {
       return "not found since " + Words.of(status.absentSince());
     }
     return status.health() == Health.GONE ? "no longer in the patterns" : "";
+  }
+
+  List<Remark> remarks() {
+    return Remarks.of(Json.tree(status));
   }
 
   BillText thisMonth() {

@@ -5,7 +5,6 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import com.google.common.io.Resources;
 import com.samskivert.mustache.Mustache;
 import com.samskivert.mustache.Template;
-import dev.snowmelt.report.Advice;
 import java.io.IOException;
 import java.io.Reader;
 import java.io.StringWriter;
@@ -23,10 +22,6 @@ final class Templates {
           .withLoader(Templates::source);
   private static final Map<String, Template> COMPILED = new ConcurrentHashMap<>();
 
-  /** A section that sees the message around it as {@link Advice}. */
-  private static final Mustache.Lambda ADVICE =
-      (section, out) -> section.execute(Advice.of(section.context().toString()), out);
-
   private Templates() {}
 
   /** The template reads {@code page} by the names of its methods. */
@@ -34,8 +29,7 @@ final class Templates {
     var html = new StringWriter();
     COMPILED
         .computeIfAbsent(name, COMPILER::loadTemplate)
-        .execute(
-            page, Map.of("root", root(request.path()), "title", title, "advice", ADVICE), html);
+        .execute(page, Map.of("root", root(request.path()), "title", title), html);
     return html.toString();
   }
 

@@ -9,12 +9,16 @@ import dev.snowmelt.action.status.Status;
 import dev.snowmelt.action.status.TableStatus;
 import dev.snowmelt.config.Transfer;
 import dev.snowmelt.report.BillText;
+import dev.snowmelt.report.Json;
+import dev.snowmelt.report.Remark;
+import dev.snowmelt.report.Remarks;
 import dev.snowmelt.report.RunSummary;
 import dev.snowmelt.table.TableId;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Map;
 import java.util.TreeMap;
 import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
@@ -105,6 +109,14 @@ record TransferHeadline(Status status) {
 
   String lastRunAgo() {
     return Words.ago(status.runs().get(0).startedAt(), status.asOf());
+  }
+
+  @Nullable Remark problem() {
+    return status.error() == null ? null : Remark.of(status.error());
+  }
+
+  List<Remark> warnings() {
+    return Remarks.of(Json.tree(Map.of("warnings", status.warnings(), "advice", status.advice())));
   }
 
   /** The table whose failure is the transfer's error, if one is. */

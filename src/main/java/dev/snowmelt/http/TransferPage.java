@@ -3,9 +3,9 @@ package dev.snowmelt.http;
 import com.google.common.collect.Lists;
 import dev.snowmelt.action.status.Status;
 import dev.snowmelt.action.status.TableStatus;
-import dev.snowmelt.error.ErrorInfo;
 import dev.snowmelt.report.BillText;
 import dev.snowmelt.report.ByteCount;
+import dev.snowmelt.report.Remark;
 import dev.snowmelt.state.TransferState.DailyUsage;
 import java.util.ArrayList;
 import java.util.Comparator;
@@ -37,8 +37,8 @@ record TransferPage(Status status, Request request) {
   }
 
   /** A table's own failure stands in its row. */
-  @Nullable ErrorInfo error() {
-    return headline().failedTable() == null ? status.error() : null;
+  @Nullable Remark error() {
+    return headline().failedTable() == null ? headline().problem() : null;
   }
 
   @Nullable SettingsSection section() {

@@ -4,14 +4,14 @@ import com.google.common.base.Enums;
 import com.google.common.collect.ImmutableMap;
 import dev.snowmelt.action.status.Health;
 import dev.snowmelt.config.Call;
+import dev.snowmelt.report.Remark;
+import dev.snowmelt.report.Remarks;
 import dev.snowmelt.report.RunState;
 import dev.snowmelt.state.Tally;
 import dev.snowmelt.table.FullCopyReason;
 import dev.snowmelt.table.WriteMode;
 import java.time.Duration;
 import java.time.Instant;
-import java.time.ZoneOffset;
-import java.time.format.DateTimeFormatter;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Locale;
@@ -19,16 +19,13 @@ import org.jspecify.annotations.Nullable;
 
 /** Values as the pages write them. */
 final class Words {
-  private static final DateTimeFormatter TIME =
-      DateTimeFormatter.ofPattern("uuuu-MM-dd HH:mm:ss 'UTC'", Locale.ROOT)
-          .withZone(ZoneOffset.UTC);
 
   private Words() {}
 
   /** Any value in a template. Error codes and write modes keep the spelling of the manual. */
   static String of(Object value) {
     if (value instanceof Instant time) {
-      return TIME.format(time);
+      return Remarks.TIME.format(time);
     }
     if (value instanceof Long || value instanceof Integer) {
       return String.format(Locale.ROOT, "%,d", ((Number) value).longValue());
@@ -47,7 +44,10 @@ final class Words {
       return "unfinished";
     }
     boolean word =
-        value instanceof Health || value instanceof RunState || value instanceof Call.Action;
+        value instanceof Health
+            || value instanceof RunState
+            || value instanceof Call.Action
+            || value instanceof Remark.Kind;
     return word ? lower(value.toString()) : value.toString();
   }
 

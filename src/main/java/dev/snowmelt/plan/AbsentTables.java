@@ -1,7 +1,7 @@
 package dev.snowmelt.plan;
 
-import dev.snowmelt.config.Call;
 import dev.snowmelt.config.Transfer;
+import dev.snowmelt.error.AdvisedCall;
 import dev.snowmelt.error.ErrorCode;
 import dev.snowmelt.error.ErrorInfo;
 import dev.snowmelt.plan.survey.Survey;
@@ -51,12 +51,14 @@ record AbsentTables(Transfer transfer, Survey survey) {
 
   private ErrorInfo sourceMissing(SourceTable source, TableState.Absence absence) {
     TableId table = source.id();
-    return ErrorCode.SOURCE_MISSING.error(
-        "%s has not been visible since %s, so its destination is stale. If it was rebuilt, the role lost its grant: %s If it was dropped, send %s to forget it,"
-            + " or set on_missing_table to KEEP.",
-        table,
-        absence.since().truncatedTo(ChronoUnit.SECONDS),
-        SurveyNotes.grant(transfer, source),
-        Call.forgetting(transfer.id(), table));
+    return ErrorCode.SOURCE_MISSING
+        .error(
+            "%s has not been visible since %s, so its destination is stale. If it was rebuilt, the role lost its grant: %s If it was dropped,",
+            table,
+            absence.since().truncatedTo(ChronoUnit.SECONDS),
+            SurveyNotes.grant(transfer, source))
+        .advising(
+            AdvisedCall.of(transfer.id(), "forget", table),
+            " to forget it, or set on_missing_table to KEEP.");
   }
 }

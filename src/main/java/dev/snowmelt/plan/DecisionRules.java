@@ -1,7 +1,7 @@
 package dev.snowmelt.plan;
 
-import dev.snowmelt.config.Call;
 import dev.snowmelt.config.Transfer;
+import dev.snowmelt.error.AdvisedCall;
 import dev.snowmelt.error.ErrorCode;
 import dev.snowmelt.error.ErrorInfo;
 import dev.snowmelt.state.LastCopy;
@@ -149,10 +149,12 @@ record DecisionRules(
   }
 
   private ErrorInfo schemaChanged(SchemaChange change) {
-    return ErrorCode.SCHEMA_CHANGED.error(
-        "The columns of %s changed: %s. To withhold a new column, add it to exclude_columns. To accept the change, send %s once, or set on_schema_change to EVOLVE.",
-        state.table(),
-        StringUtils.abbreviate(String.join("; ", change.differences()), 10_000),
-        Call.fullCopyOf(transfer.id(), state.table()));
+    return ErrorCode.SCHEMA_CHANGED
+        .error(
+            "The columns of %s changed: %s. To withhold a new column, add it to exclude_columns. To accept the change,",
+            state.table(), StringUtils.abbreviate(String.join("; ", change.differences()), 10_000))
+        .advising(
+            AdvisedCall.fullCopy(transfer.id(), state.table()),
+            " once, or set on_schema_change to EVOLVE.");
   }
 }

@@ -3,6 +3,7 @@ package dev.snowmelt.plan;
 import dev.snowmelt.call.CallContext;
 import dev.snowmelt.call.Lazy;
 import dev.snowmelt.config.Transfer;
+import dev.snowmelt.error.Advice;
 import dev.snowmelt.error.ErrorCode;
 import dev.snowmelt.plan.layout.LayoutChoice;
 import dev.snowmelt.plan.layout.LayoutNotes;
@@ -102,7 +103,7 @@ public final class Preflight {
   }
 
   /** Says so if the schema file asks for a layout that the existing destination does not have. */
-  public List<String> layoutNotes(TableId table, Layout layout) {
+  public List<Advice> layoutNotes(TableId table, Layout layout) {
     return layout.partitioning() == null && layout.clustering().isEmpty()
         ? List.of()
         : destinations

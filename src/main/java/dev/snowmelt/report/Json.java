@@ -3,12 +3,14 @@ package dev.snowmelt.report;
 import com.fasterxml.jackson.annotation.JsonInclude;
 import com.fasterxml.jackson.core.JsonProcessingException;
 import com.fasterxml.jackson.core.json.JsonWriteFeature;
+import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.ObjectMapper;
 import com.fasterxml.jackson.databind.ObjectWriter;
 import com.fasterxml.jackson.databind.SerializationFeature;
 import com.fasterxml.jackson.databind.cfg.JsonNodeFeature;
 import com.fasterxml.jackson.databind.node.ObjectNode;
 import com.fasterxml.jackson.datatype.jsr310.JavaTimeModule;
+import java.util.Optional;
 
 /** JSON as callers and logs get it: on one line, with nothing empty. */
 public final class Json {
@@ -43,6 +45,15 @@ public final class Json {
   /** With everything else escaped, so that no console encoding can spoil a name. */
   public static String ascii(Object value) {
     return write(MAPPER.writer().with(JsonWriteFeature.ESCAPE_NON_ASCII), value);
+  }
+
+  /** Empty if the value is absent, or has a form that this release does not know. */
+  static <T> Optional<T> read(JsonNode value, Class<T> type) {
+    try {
+      return Optional.ofNullable(value.isMissingNode() ? null : MAPPER.treeToValue(value, type));
+    } catch (JsonProcessingException | IllegalArgumentException e) {
+      return Optional.empty();
+    }
   }
 
   public static ObjectNode tree(Object value) {

@@ -2,6 +2,7 @@ package dev.snowmelt.report;
 
 import com.fasterxml.jackson.annotation.JsonInclude;
 import com.fasterxml.jackson.databind.JsonNode;
+import dev.snowmelt.error.Advice;
 import dev.snowmelt.error.ErrorInfo;
 import io.soabase.recordbuilder.core.RecordBuilder;
 import java.util.Comparator;
@@ -13,6 +14,7 @@ import org.jspecify.annotations.Nullable;
  * What a call did.
  *
  * @param error what stopped the whole call
+ * @param advice the parts of each note that advises a request
  * @param findings those of {@code check} or {@code suggest}
  * @param schemaFile what {@code suggest} proposes
  * @param basedOn the digest of the schema file to which it added the proposals
@@ -24,6 +26,7 @@ public record Report(
     RunState state,
     @Nullable ErrorInfo error,
     List<String> notes,
+    List<Advice> advice,
     @JsonInclude(JsonInclude.Include.ALWAYS) List<TableReport> tables,
     List<Finding> findings,
     @Nullable JsonNode schemaFile,
@@ -50,6 +53,7 @@ public record Report(
         failed ? RunState.FAILED : RunState.SUCCEEDED,
         error,
         notes,
+        List.of(),
         tables,
         Finding.grouped(findings),
         null,

@@ -2,6 +2,7 @@ package dev.snowmelt.report;
 
 import com.fasterxml.jackson.annotation.JsonProperty;
 import com.fasterxml.jackson.annotation.JsonUnwrapped;
+import dev.snowmelt.error.Advice;
 import dev.snowmelt.error.ErrorInfo;
 import dev.snowmelt.state.Batch;
 import dev.snowmelt.state.SyncedTable;
@@ -84,6 +85,7 @@ public record TableReport(
    *
    * @param preservedAs the snapshot, in the same dataset, of what a full copy replaced
    * @param millis this call's time in each step
+   * @param advice the parts of each note that advises a request
    */
   public record Effects(
       Tally.Rows rows,
@@ -92,7 +94,8 @@ public record TableReport(
       @Nullable TableName preservedAs,
       Map<String, Long> lostNanoseconds,
       Map<String, Long> millis,
-      List<String> notes) {
+      List<String> notes,
+      List<Advice> advice) {
     Effects plus(Effects later) {
       return new Effects(
           rows.plus(later.rows),
@@ -101,7 +104,8 @@ public record TableReport(
           later.preservedAs != null ? later.preservedAs : preservedAs,
           sum(lostNanoseconds, later.lostNanoseconds),
           sum(millis, later.millis),
-          Stream.concat(notes.stream(), later.notes.stream()).distinct().toList());
+          Stream.concat(notes.stream(), later.notes.stream()).distinct().toList(),
+          Stream.concat(advice.stream(), later.advice.stream()).distinct().toList());
     }
 
     private static Map<String, Long> sum(Map<String, Long> first, Map<String, Long> second) {

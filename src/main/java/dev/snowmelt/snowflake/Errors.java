@@ -8,6 +8,7 @@ import dev.snowmelt.config.Schemas;
 import dev.snowmelt.config.Stage;
 import dev.snowmelt.config.Transfer;
 import dev.snowmelt.error.ErrorCode;
+import dev.snowmelt.error.ErrorInfo;
 import dev.snowmelt.error.RestartBatchException;
 import dev.snowmelt.error.SnowmeltException;
 import dev.snowmelt.error.TransferException;
@@ -137,14 +138,13 @@ final class Errors {
           .exception("Snowflake: %s Check the name in params, then: %s", said, grantFor(said));
     }
     if (code == BUCKET_REFUSED || (code == STAGE_FAILED && ACCESS_DENIED.matcher(said).find())) {
-      return ErrorCode.PERMISSION_DENIED.exception(
-          "Snowflake cannot write to %s: %s %s", transfer.stage().location(), said, bucketGrant());
+      return bucketRefused(ErrorCode.PERMISSION_DENIED, said);
     }
     if (code == STAGE_FAILED) {
-      return ErrorCode.SNOWFLAKE_ERROR.exception(
-          "Snowflake cannot write to %s: %s Check that the bucket exists and that its project's"
-              + " billing is open. If access is what is missing: %s",
-          transfer.stage().location(), said, bucketGrant());
+      return bucketRefused(
+          ErrorCode.SNOWFLAKE_ERROR,
+          said
+              + " Check that the bucket exists and that its project's billing is open. If access is what is missing:");
     }
     return ErrorCode.SNOWFLAKE_ERROR.exception(
         "Snowflake failed the query%s with error %s%s",
@@ -153,6 +153,13 @@ final class Errors {
         aboutData
             ? ". Its text may quote a row, so it is left out here: see Snowflake's query history."
             : ": " + said);
+  }
+
+  private TransferException bucketRefused(ErrorCode code, String said) {
+    String message =
+        "Snowflake cannot write to %s: %s %s"
+            .formatted(transfer.stage().location(), said, bucketGrant());
+    return new TransferException(new ErrorInfo(code, message, null, true));
   }
 
   private String bucketGrant() {

@@ -339,10 +339,10 @@ final class SnowflakeSession implements Source.Session {
         locations(
                 "DESC INTEGRATION " + requireNonNull(stage.integration()).sql(),
                 "STORAGE_GCP_SERVICE_ACCOUNT")
-            .forEach(account -> findings.add(Finding.ok(Finding.STORAGE_ACCOUNT, account)));
+            .forEach(account -> findings.add(Finding.ofStorageAccount(account)));
       }
     } catch (TransferException e) {
-      findings.add(Finding.error(subject, e.error().message(), errors.stageGrant()));
+      findings.add(Finding.of(subject, e.error()).withFix(errors.stageGrant()));
     }
     return findings;
   }

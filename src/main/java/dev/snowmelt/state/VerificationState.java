@@ -1,7 +1,7 @@
 package dev.snowmelt.state;
 
 import com.fasterxml.jackson.annotation.JsonInclude;
-import dev.snowmelt.config.Call;
+import dev.snowmelt.error.AdvisedCall;
 import dev.snowmelt.error.ErrorCode;
 import dev.snowmelt.error.ErrorInfo;
 import dev.snowmelt.table.Identifier;
@@ -52,8 +52,9 @@ public record VerificationState(
       List<String> notCompared,
       String explanation) {
     public ErrorInfo error(String transfer, TableId table) {
-      return ErrorCode.DATA_DIFFERS.error(
-          "%s To copy the table again, send: %s", explanation, Call.repairOf(transfer, table));
+      return ErrorCode.DATA_DIFFERS
+          .error("%s To copy the table again,", explanation)
+          .advising(AdvisedCall.repair(transfer, table), null);
     }
   }
 

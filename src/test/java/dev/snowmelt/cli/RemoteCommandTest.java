@@ -168,11 +168,16 @@ class RemoteCommandTest {
 
   @Test
   void commandsThatShareASentenceStandUnderIt() throws IOException {
-    String line = "Then send {\\'transfer\\': \\'s\\', \\'tables\\': [\\'%s\\']}";
+    String line = "Then send: {\\'transfer\\': \\'s\\', \\'tables\\': [\\'%s\\']}";
+    String parts = "{'before': 'Then', 'request': {'transfer': 's', 'tables': ['%s']}}";
     try (var server =
         new ScriptedServer(
-            "200 {'transfer': 's', 'findings': [{'fix': '%s\\n%s'}]}"
-                .formatted(line.formatted("A"), line.formatted("B")))) {
+            "200 {'transfer': 's', 'findings': [{'fix': '%s\\n%s', 'advice': [%s, %s]}]}"
+                .formatted(
+                    line.formatted("A"),
+                    line.formatted("B"),
+                    parts.formatted("A"),
+                    parts.formatted("B")))) {
       assertThat(terminal.run("check", "s", "--url", server.url()).out())
           .contains(
               "\nThen use:\n  snowmelt run s --tables A --url %1$s\n  snowmelt run s --tables B --url %1$s\n"

@@ -18,8 +18,8 @@ class FirstDeploymentIT extends DeployScript {
   private static final String BUCKET_REFUSED =
       """
       500 {'transfer': 'erp', 'state': 'FAILED', 'findings': [
-        {'level': 'OK', 'subject': 'STORAGE_GCP_SERVICE_ACCOUNT', 'message': 'sf@sfc.iam.gserviceaccount.com'},
-        {'level': 'ERROR', 'subject': 'trial', 'message': 'Snowflake cannot write to the bucket.'}]}""";
+        {'level': 'OK', 'subject': 'STORAGE_GCP_SERVICE_ACCOUNT', 'storageAccount': 'sf@sfc.iam.gserviceaccount.com'},
+        {'level': 'ERROR', 'subject': 'trial', 'message': 'Refused.', 'bucketRefused': true}]}""";
 
   @BeforeEach
   void init() throws Exception {

@@ -346,6 +346,7 @@ class StoredFormatTest extends Scenario {
             List.of(),
             List.of(),
             List.of(),
+            List.of(),
             null,
             null);
 

@@ -147,7 +147,7 @@ public final class Check implements Action {
       context.deadline().check();
       return Optional.of(part.get());
     } catch (RuntimeException e) {
-      findings.add(Finding.error(subject, ErrorInfo.of(e).message(), null));
+      findings.add(Finding.of(subject, ErrorInfo.of(e)));
       return Optional.empty();
     }
   }

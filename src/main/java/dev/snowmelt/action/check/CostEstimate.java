@@ -3,8 +3,9 @@ package dev.snowmelt.action.check;
 import static java.util.Objects.requireNonNull;
 
 import com.google.errorprone.annotations.FormatMethod;
-import dev.snowmelt.config.Call;
 import dev.snowmelt.config.Transfer;
+import dev.snowmelt.error.Advice;
+import dev.snowmelt.error.AdvisedCall;
 import dev.snowmelt.report.Bill;
 import dev.snowmelt.report.ByteCount;
 import dev.snowmelt.report.Finding;
@@ -85,15 +86,19 @@ final class CostEstimate {
   private static Finding costly(Transfer transfer, TableCost table, Bill bill) {
     TableId id = table.source().table().id();
     return Finding.warning(
-        id.text(),
-        text(
-            "About %s a month in BigQuery and %s in egress, from %s.",
-            Bill.money(bill.bigqueryDollars()),
-            Bill.money(bill.egressDollars()),
-            table.measured() != null
-                ? "measured runs"
-                : "its size of " + ByteCount.text((long) table.bytes())),
-        "Run it less often, or for other ways send " + Call.suggestionFor(transfer.id(), id));
+            id.text(),
+            text(
+                "About %s a month in BigQuery and %s in egress, from %s.",
+                Bill.money(bill.bigqueryDollars()),
+                Bill.money(bill.egressDollars()),
+                table.measured() != null
+                    ? "measured runs"
+                    : "its size of " + ByteCount.text((long) table.bytes())),
+            null)
+        .fixedBy(
+            new Advice(
+                "Run it less often, or for other ways",
+                AdvisedCall.of(transfer.id(), "suggest", id)));
   }
 
   @FormatMethod

@@ -60,21 +60,25 @@ record Proposals(Transfer transfer, Survey survey, SchemaFileDraft draft, Tariff
     if (automatic()) {
       return byFullCopy(table, "The table has grown enough for a new layout. " + message);
     }
-    String whole =
-        survey.destinations().listed(table).isPresent()
-            ? message + " " + LayoutNotes.howToChange(transfer.id(), table)
-            : message;
-    return by instanceof Partitioning.ByTime time
-        ? mark(
-            table,
-            cost.layout().columnNamed(by.column()).orElseThrow().source().name(),
-            Overlay.Usage.PARTITIONING,
-            time.unit(),
-            whole)
-        : Finding.warning(
-            table.text(),
-            whole,
-            "The schema file cannot say that, so first set in params: \"partitioning\": \"AUTO\"");
+    Finding finding =
+        by instanceof Partitioning.ByTime time
+            ? mark(
+                table,
+                cost.layout().columnNamed(by.column()).orElseThrow().source().name(),
+                Overlay.Usage.PARTITIONING,
+                time.unit(),
+                message)
+            : Finding.warning(
+                table.text(),
+                message,
+                "The schema file cannot say that, so first set in params: \"partitioning\": \"AUTO\"");
+    return survey.destinations().listed(table).isPresent()
+        ? Finding.of(
+            finding.level(),
+            finding.subject(),
+            LayoutNotes.howToChange(message, transfer.id(), table),
+            finding.fix())
+        : finding;
   }
 
   private boolean automatic() {
@@ -82,7 +86,8 @@ record Proposals(Transfer transfer, Survey survey, SchemaFileDraft draft, Tariff
   }
 
   private Finding byFullCopy(TableId table, String message) {
-    return Finding.warning(table.text(), message, LayoutNotes.howToChange(transfer.id(), table));
+    return Finding.warning(table.text(), message, null)
+        .fixedBy(LayoutNotes.howToChange("", transfer.id(), table));
   }
 
   private String saving(TableCost cost, StorageLayout proposed) {

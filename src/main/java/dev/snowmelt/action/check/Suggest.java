@@ -69,7 +69,7 @@ public record Suggest(CallContext context, SchemaFileDraft draft) implements Act
                   .ifPresent(
                       layout -> examined.put(table, examine(survey, states.of(table), layout)));
             } catch (RuntimeException e) {
-              findings.add(Finding.error(table.text(), ErrorInfo.of(e).message(), null));
+              findings.add(Finding.of(table.text(), ErrorInfo.of(e)));
             }
           });
       var proposals =

@@ -3,8 +3,9 @@ package dev.snowmelt.action.check;
 import dev.snowmelt.action.Staleness;
 import dev.snowmelt.call.CallContext;
 import dev.snowmelt.call.TableStates;
-import dev.snowmelt.config.Call;
 import dev.snowmelt.config.Transfer;
+import dev.snowmelt.error.Advice;
+import dev.snowmelt.error.AdvisedCall;
 import dev.snowmelt.error.TransferException;
 import dev.snowmelt.plan.Decision;
 import dev.snowmelt.plan.Planner;
@@ -86,15 +87,22 @@ final class TableCheck {
     List<Finding> found = new ArrayList<>();
     Decision decision = planner.decide(state);
     decisions.add(decision);
-    decision
-        .failure()
-        .ifPresent(error -> found.add(Finding.error(table.text(), error.message(), null)));
+    decision.failure().ifPresent(error -> found.add(Finding.of(table.text(), error)));
     decision.copiedAs().ifPresent(layout -> layouts.put(table, layout));
     if (ready && decision instanceof Decision.Work work) {
       refusal(state, work).ifPresent(found::add);
     }
     Consumer<String> warn = message -> found.add(Finding.warning(table.text(), message, null));
-    decision.copiedAs().ifPresent(layout -> preflight.layoutNotes(table, layout).forEach(warn));
+    decision
+        .copiedAs()
+        .ifPresent(
+            layout ->
+                preflight
+                    .layoutNotes(table, layout)
+                    .forEach(
+                        note ->
+                            found.add(
+                                Finding.of(Finding.Level.WARNING, table.text(), note, null))));
     Optional.ofNullable(state.synced())
         .map(synced -> synced.lastBatch().stamped())
         .filter(
@@ -124,7 +132,7 @@ final class TableCheck {
       preflight.batch(state, work);
       return Optional.empty();
     } catch (TransferException e) {
-      return Optional.of(Finding.error(state.table().text(), e.error().message(), null));
+      return Optional.of(Finding.of(state.table().text(), e.error()));
     }
   }
 
@@ -134,13 +142,16 @@ final class TableCheck {
       return Optional.empty();
     }
     return Optional.of(
-        new Finding(
+        Finding.of(
             transfer.onMissingTable() == Transfer.OnMissingTable.FAIL
                 ? Finding.Level.ERROR
                 : Finding.Level.WARNING,
             table.text(),
-            "%s was copied, but the role cannot see it now, so its destination is going stale. If it was dropped, send %s to forget it."
-                .formatted(table, Call.forgetting(transfer.id(), table)),
+            new Advice(
+                table
+                    + " was copied, but the role cannot see it now, so its destination is going stale. If it was dropped,",
+                AdvisedCall.of(transfer.id(), "forget", table),
+                " to forget it."),
             SurveyNotes.grant(transfer, state.synced().watermark().source())));
   }
 
@@ -166,11 +177,14 @@ final class TableCheck {
         ? Optional.empty()
         : Optional.of(
             Finding.warning(
-                table.text(),
-                "The columns %s have a masking policy. What it shows the role %s is what is copied, hashed, filtered and used as a key."
-                    .formatted(masked, transfer.account().roleSql()),
-                "If you need the clear values, exempt that role in the policy, then send "
-                    + Call.fullCopyOf(transfer.id(), table)));
+                    table.text(),
+                    "The columns %s have a masking policy. What it shows the role %s is what is copied, hashed, filtered and used as a key."
+                        .formatted(masked, transfer.account().roleSql()),
+                    null)
+                .fixedBy(
+                    new Advice(
+                        "If you need the clear values, exempt that role in the policy, then",
+                        AdvisedCall.fullCopy(transfer.id(), table))));
   }
 
   private Optional<Finding> ignoredKey(TableId table) {

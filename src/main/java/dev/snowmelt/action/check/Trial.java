@@ -91,7 +91,7 @@ final class Trial {
       onSample(session);
       onSource(session, layouts);
     } catch (RuntimeException e) {
-      findings.add(Finding.error("trial", ErrorInfo.of(e).message(), null));
+      findings.add(Finding.of("trial", ErrorInfo.of(e)));
     } finally {
       for (TableName made : List.of(destination, destination.with("new"))) {
         BestEffort.run(context.log(), "delete " + made, () -> bigQuery.dropTrial(locations, made));
@@ -374,9 +374,8 @@ final class Trial {
       findings.add(Finding.ok("trial", claim + "."));
       return true;
     } catch (RuntimeException e) {
-      findings.add(
-          Finding.error(
-              "trial", "Not confirmed: " + claim + ". " + ErrorInfo.of(e).message(), null));
+      Finding cause = Finding.of("trial", ErrorInfo.of(e));
+      findings.add(cause.withMessage("Not confirmed: " + claim + ". " + cause.message()));
       return false;
     }
   }

@@ -8,6 +8,7 @@ import dev.snowmelt.batch.Profiling;
 import dev.snowmelt.call.CallContext;
 import dev.snowmelt.call.TableStates;
 import dev.snowmelt.config.Transfer;
+import dev.snowmelt.error.Advice;
 import dev.snowmelt.error.ErrorInfo;
 import dev.snowmelt.plan.Decision;
 import dev.snowmelt.plan.Planner;
@@ -43,9 +44,12 @@ public record Plan(CallContext context) implements Action {
 
   /** A table's entry, and the decision behind it if one was needed. */
   private record Planned(
-      Optional<TableReport> entry, Optional<Decision> decision, List<String> notes) {
+      Optional<TableReport> entry,
+      Optional<Decision> decision,
+      List<String> notes,
+      List<Advice> advice) {
     Planned(TableReport entry) {
-      this(Optional.of(entry), Optional.empty(), List.of());
+      this(Optional.of(entry), Optional.empty(), List.of(), List.of());
     }
   }
 
@@ -80,13 +84,15 @@ public record Plan(CallContext context) implements Action {
       List<TableReport> entries =
           planned.values().stream().flatMap(one -> one.entry().stream()).toList();
       return Report.ended(
-          transfer.id(), context.runId(), null, List.copyOf(notes), entries, List.of());
+              transfer.id(), context.runId(), null, List.copyOf(notes), entries, List.of())
+          .withAdvice(planned.values().stream().flatMap(one -> one.advice().stream()).toList());
     }
   }
 
   private Planned plan(
       Survey survey, Planner planner, Preflight preflight, TableState state, Demand demand) {
     List<String> notes = new ArrayList<>();
+    List<Advice> advice = new ArrayList<>();
     try {
       context.deadline().check();
       Optional<Decision> cheap = planner.decideCheaply(state);
@@ -101,7 +107,8 @@ public record Plan(CallContext context) implements Action {
       if (!context.call().full()) {
         decision
             .copiedAs()
-            .ifPresent(layout -> notes.addAll(preflight.layoutNotes(state.table(), layout)));
+            .ifPresent(layout -> advice.addAll(preflight.layoutNotes(state.table(), layout)));
+        advice.forEach(note -> notes.add(note.message()));
       }
       notes.addAll(DestinationAdvice.of(survey, planner, state, decision, context.transfer().id()));
 
@@ -112,10 +119,10 @@ public record Plan(CallContext context) implements Action {
                       laidOut(survey, state, preflight.batch(state, work), notes),
                       RunState.SUCCEEDED))
               : entryWithNoBatch(state, decision);
-      return new Planned(entry, Optional.of(decision), notes);
+      return new Planned(entry, Optional.of(decision), notes, advice);
     } catch (RuntimeException e) {
       return new Planned(
-          Optional.of(TableReport.failed(state, ErrorInfo.of(e))), Optional.empty(), notes);
+          Optional.of(TableReport.failed(state, ErrorInfo.of(e))), Optional.empty(), notes, advice);
     }
   }
 

@@ -26,7 +26,7 @@ record TakeoverAdvice(Layout layout, Destination.Target target) {
   private static final Pattern MARK = Pattern.compile("delet");
   private static final Pattern TIME_OF_DELETION =
       Pattern.compile("delet.*( TIMESTAMP| DATETIME| DATE|_at STRING)$");
-  private static final Pattern STAMP = Pattern.compile("sync|load|publish|emit|extract");
+  private static final Pattern TIME_OF_LOAD = Pattern.compile("sync|load|publish|emit|extract");
 
   /** For each column that holds the time at which the other tool saw a row deleted. */
   List<String> timesOfDeletion(DatasetName dataset) {
@@ -108,7 +108,9 @@ record TakeoverAdvice(Layout layout, Destination.Target target) {
           "\"write_mode\": \"SOFT_DELETE\", \"deleted_column\": " + Json.write(name));
     }
     return Optional.of("\"synced_at_column\": " + Json.write(name))
-        .filter(setting -> type.equals(TargetType.TIMESTAMP.name()) && STAMP.matcher(name).find());
+        .filter(
+            setting ->
+                type.equals(TargetType.TIMESTAMP.name()) && TIME_OF_LOAD.matcher(name).find());
   }
 
   private static String inSchemaFile(Column column, String key, String value) {

@@ -3,7 +3,9 @@ package dev.snowmelt.action.run;
 import dev.snowmelt.call.CallContext;
 import dev.snowmelt.call.TableStates;
 import dev.snowmelt.config.Call;
+import dev.snowmelt.error.AdvisedCall;
 import dev.snowmelt.error.ErrorCode;
+import dev.snowmelt.error.TransferException;
 import dev.snowmelt.plan.survey.Selection;
 import dev.snowmelt.report.Reply;
 import dev.snowmelt.spi.StateStore;
@@ -117,9 +119,12 @@ sealed interface Opening {
     if (added
         && (own.hasId() || !own.tables().isEmpty())
         && (byKey.size() > MAX_REQUESTS || nameChars > MAX_NAME_CHARS)) {
-      throw ErrorCode.UNAVAILABLE.exception(
-          "Too many runs are unfinished. Send {\"transfer\": \"%s\", \"action\": \"resume\"} until it no longer answers 202, then call again.",
-          call.transfer());
+      throw new TransferException(
+          ErrorCode.UNAVAILABLE
+              .error("Too many runs are unfinished. To finish them,")
+              .advising(
+                  AdvisedCall.of(call.transfer(), "resume"),
+                  " until it no longer answers 202, then call again."));
     }
     return state.withRequests(List.copyOf(byKey.values()));
   }

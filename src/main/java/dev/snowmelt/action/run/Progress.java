@@ -28,7 +28,8 @@ import org.jspecify.annotations.Nullable;
 
 /**
  * How far a call has come with its requests: the tables' states and this call's results, compared
- * with what was asked. It is true at any moment and safe for many threads, so time may run out.
+ * with what was asked. Thread-safe, so a report can be built when the deadline interrupts the
+ * workers.
  */
 final class Progress {
   /** A result, and the stage that gave it. */

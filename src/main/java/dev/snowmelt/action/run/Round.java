@@ -49,8 +49,8 @@ record Round(CallContext context, Lease lease, Progress progress, Survey survey)
   }
 
   /**
-   * A missing document is no proof that nothing happened since it was found missing: another call
-   * may have written it, and the state been lost. That call would have taken the lease.
+   * Since we read the states, another call may have copied one of these tables, and its state been
+   * lost. That call would have taken the lease, so check that we still hold it.
    */
   private void createStates(Set<TableId> tables) {
     List<TableId> unknown = List.copyOf(Sets.difference(tables, progress.states().names()));

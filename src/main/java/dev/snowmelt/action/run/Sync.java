@@ -63,7 +63,7 @@ final class Sync {
     Integer limit = context.transfer().timing().maxParallelTables();
     Integer free = limit == null ? null : limit - keptByOthers.size();
     List<TableState> ours = new ArrayList<>();
-    for (TableState state : endCheaply(tables)) {
+    for (TableState state : finishIdleTables(tables)) {
       if (keptByOthers.contains(TableTimes.key(state.table())) || (free != null && free <= 0)) {
         progress.add(Demand.Stage.SYNC, new TableResult.Unfinished(state.table()));
         progress.note("Another call is waiting for the jobs of some tables.");
@@ -79,7 +79,7 @@ final class Sync {
   }
 
   /** Ends the paused, absent and idle tables, which cost no call to a service. Returns the rest. */
-  private List<TableState> endCheaply(Set<TableId> tables) {
+  private List<TableState> finishIdleTables(Set<TableId> tables) {
     Map<TableId, Decision> decided = new LinkedHashMap<>();
     List<TableState> rest = new ArrayList<>();
     for (TableState state : Iterables.transform(tables, states::of)) {

@@ -7,7 +7,7 @@ import dev.snowmelt.batch.BatchDriver;
 import dev.snowmelt.call.BestEffort;
 import dev.snowmelt.call.CallContext;
 import dev.snowmelt.call.RunLog;
-import dev.snowmelt.config.Call;
+import dev.snowmelt.error.AdvisedCall;
 import dev.snowmelt.error.ErrorCode;
 import dev.snowmelt.error.ErrorInfo;
 import dev.snowmelt.error.OutOfTimeException;
@@ -170,7 +170,7 @@ final class TableRun {
   private TableResult fail(ErrorInfo cause) {
     TableState state = state();
     Batch batch = state.batch();
-    ErrorInfo error = withWayOut(cause, batch);
+    ErrorInfo error = withRemedy(cause, batch);
     Supplier<LastFailure> failure = () -> round.decisions().failure(table, error);
     if (batch == null || error.code().isRetryable() || batch.step() instanceof Step.Applying) {
       store(
@@ -204,14 +204,15 @@ final class TableRun {
   }
 
   /** An append reads each row as it was inserted, so mending the row in Snowflake does not help. */
-  private ErrorInfo withWayOut(ErrorInfo error, @Nullable Batch batch) {
+  private ErrorInfo withRemedy(ErrorInfo error, @Nullable Batch batch) {
     return batch != null
             && !batch.full()
             && !batch.stagesDeletes()
             && error.code() == ErrorCode.VALUE_DOES_NOT_FIT
-        ? error.and(
-            "APPEND reads a row as it was inserted, even if it has been mended or deleted since. In that case copy the table in full, which keeps a snapshot: "
-                + Call.fullCopyOf(batch.transfer(), table))
+        ? error
+            .and(
+                "APPEND reads a row as it was inserted, even if it has been mended or deleted since. In that case, to copy the table in full, which keeps a snapshot,")
+            .advising(AdvisedCall.fullCopy(batch.transfer(), table), null)
         : error;
   }
 

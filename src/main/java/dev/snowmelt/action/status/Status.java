@@ -3,6 +3,8 @@ package dev.snowmelt.action.status;
 import dev.snowmelt.action.Staleness;
 import dev.snowmelt.config.Prices;
 import dev.snowmelt.config.Transfer;
+import dev.snowmelt.error.Advice;
+import dev.snowmelt.error.AdvisedCall;
 import dev.snowmelt.error.ErrorInfo;
 import dev.snowmelt.report.Bill;
 import dev.snowmelt.report.RunSummary;
@@ -21,6 +23,7 @@ import org.jspecify.annotations.Nullable;
  * @param lagSeconds that of its stalest table
  * @param error what is wrong with its files, or stopped a run, or else its first table's failure
  * @param warnings what else needs attention, each with what to do about it
+ * @param advice the parts of each warning that advises a request
  * @param scheduling null if its files cannot be read, as is {@code settings}
  * @param usage by day in UTC, oldest first
  * @param runs the latest, newest first
@@ -35,6 +38,7 @@ public record Status(
     @Nullable Long lagSeconds,
     @Nullable ErrorInfo error,
     List<String> warnings,
+    List<Advice> advice,
     @Nullable Scheduling scheduling,
     @Nullable TransferSummary settings,
     Bill monthToDate,
@@ -49,6 +53,7 @@ public record Status(
     List<TableStatus> tables = TableStatuses.of(transfer, staleness, bills);
     Scheduling scheduling = Scheduling.of(transfer.schedule(), stored.now());
     Optional<ErrorInfo> failure = TransferHealth.failure(transfer, stored, tables);
+    Warnings warnings = Warnings.of(transfer, scheduling, stored, tables);
     return new Status(
         transfer.id(),
         transfer.displayName(),
@@ -57,7 +62,8 @@ public record Status(
         stored.now(),
         lag(stored, tables),
         failure.or(() -> firstTableError(tables)).orElse(null),
-        Warnings.of(transfer, scheduling, stored, tables),
+        warnings.messages,
+        warnings.advice,
         scheduling,
         TransferSummary.of(transfer),
         bills.ofTransfer(0),
@@ -75,9 +81,14 @@ public record Status(
   static Status withoutFile(String id, @Nullable ErrorInfo problem, StoredFacts stored) {
     var bills = new Bills(stored, Prices.LIST);
     List<TableStatus> tables = TableStatuses.withoutFile(id, problem == null, bills);
-    String removal =
-        "%1$s.json has been removed. Its tables and snapshots stay in BigQuery until you drop them. To clear its state, send {\"transfer\": \"%1$s\", \"action\": \"forget\"}"
-            .formatted(id);
+    var warnings = new Warnings();
+    if (problem == null) {
+      warnings.add(
+          new Advice(
+              id
+                  + ".json has been removed. Its tables and snapshots stay in BigQuery until you drop them. To clear its state,",
+              AdvisedCall.of(id, "forget")));
+    }
     return new Status(
         id,
         null,
@@ -86,7 +97,8 @@ public record Status(
         stored.now(),
         lag(stored, tables),
         problem,
-        problem == null ? List.of(removal) : List.of(),
+        warnings.messages,
+        warnings.advice,
         null,
         null,
         bills.ofTransfer(0),

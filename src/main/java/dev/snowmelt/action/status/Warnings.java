@@ -2,6 +2,8 @@ package dev.snowmelt.action.status;
 
 import com.google.common.collect.Iterables;
 import dev.snowmelt.config.Transfer;
+import dev.snowmelt.error.Advice;
+import dev.snowmelt.error.AdvisedCall;
 import dev.snowmelt.plan.survey.SurveyNotes;
 import dev.snowmelt.state.TransferState;
 import dev.snowmelt.table.TableId;
@@ -12,6 +14,7 @@ import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.List;
 import java.util.Optional;
+import java.util.function.Function;
 import java.util.function.Predicate;
 import java.util.stream.Stream;
 
@@ -19,22 +22,37 @@ import java.util.stream.Stream;
 final class Warnings {
   private static final int MAX_NAMED_TABLES = 5;
 
-  private Warnings() {}
+  final List<String> messages = new ArrayList<>();
 
-  static List<String> of(
+  /** The parts of each message that advises a request. */
+  final List<Advice> advice = new ArrayList<>();
+
+  private void add(String message) {
+    messages.add(message);
+  }
+
+  void add(Advice warning) {
+    add(warning.message());
+    advice.add(warning);
+  }
+
+  static Warnings of(
       Transfer transfer, Scheduling scheduling, StoredFacts stored, List<TableStatus> tables) {
     String id = transfer.id();
-    List<String> warnings = new ArrayList<>();
+    var warnings = new Warnings();
     calls(id, scheduling, stored, tables).ifPresent(warnings::add);
     unfinished(id, stored, tables).ifPresent(warnings::add);
     if (!tables.isEmpty()) {
-      warnings.addAll(unusedPatterns(transfer, tables));
+      unusedPatterns(transfer, tables).forEach(warnings::add);
     }
     names(tables, table -> table.health() == Health.MISSING)
         .map(
             names ->
-                "The last run could not see %s. A lost grant looks just like a drop. To check the grants, send: %s"
-                    .formatted(names, request(id, "check")))
+                new Advice(
+                    "The last run could not see "
+                        + names
+                        + ". A lost grant looks just like a drop. To check the grants,",
+                    AdvisedCall.of(id, "check")))
         .ifPresent(warnings::add);
     names(tables, table -> table.warning() != null)
         .map(
@@ -45,21 +63,25 @@ final class Warnings {
   }
 
   /** Says so if the scheduled calls have never come, or have stopped coming. */
-  private static Optional<String> calls(
+  private static Optional<Advice> calls(
       String id, Scheduling scheduling, StoredFacts stored, List<TableStatus> tables) {
     if (scheduling.state() != Scheduling.State.ACTIVE || stored.callIsLive()) {
       return Optional.empty();
     }
-    String advice =
-        " Check its job with: gcloud scheduler jobs list --location=REGION\nTo run it now, send: {\"transfer\": \"%s\"}"
-            .formatted(id);
+    Function<String, Advice> advised =
+        cause ->
+            new Advice(
+                cause
+                    + " Check its job with: gcloud scheduler jobs list --location=REGION\nTo run it now,",
+                AdvisedCall.of(id, null));
     if (stored.runs().isEmpty() && tables.isEmpty() && stored.state().requests().isEmpty()) {
       return Optional.of(
-          "No run has ever been started. A new transfer file gets its Cloud Scheduler job only from the deploy script."
-              + advice);
+              "No run has ever been started. A new transfer file gets its Cloud Scheduler job only from the deploy script.")
+          .map(advised);
     }
     if (callsStopped(scheduling, stored, tables)) {
-      return Optional.of("No run has been started for longer than the schedule allows." + advice);
+      return Optional.of("No run has been started for longer than the schedule allows.")
+          .map(advised);
     }
     // An overdue table that has an error or a batch is explained by that.
     boolean runsFail =
@@ -70,7 +92,8 @@ final class Warnings {
             .isPresent();
     return names(tables, table -> table.health() == Health.OVERDUE && table.batch() == null)
         .filter(names -> !runsFail)
-        .map(names -> "No scheduled run has brought " + names + " up to date in time." + advice);
+        .map(names -> "No scheduled run has brought " + names + " up to date in time.")
+        .map(advised);
   }
 
   /** Judged by the calls, since a failed table stays failed whether or not they come. */
@@ -86,7 +109,7 @@ final class Warnings {
             .allMatch(run -> run.startedAt().isBefore(limit));
   }
 
-  private static Optional<String> unfinished(
+  private static Optional<Advice> unfinished(
       String id, StoredFacts stored, List<TableStatus> tables) {
     boolean batchesLeft =
         tables.stream().anyMatch(table -> table.health().counts() && table.batch() != null);
@@ -103,12 +126,13 @@ final class Warnings {
                     "A call died: it was last heard from at " + at.truncatedTo(ChronoUnit.SECONDS))
             .orElse("A call ran out of time or was stopped before its work was done");
     return Optional.of(
-        "%s. No call is working on the rest. To continue now, send: %s"
-            .formatted(cause, request(id, "resume")));
+        new Advice(
+            cause + ". No call is working on the rest. To continue now,",
+            AdvisedCall.of(id, "resume")));
   }
 
   /** A table that was paused before its first copy has no state, so the schema file stands in. */
-  private static List<String> unusedPatterns(Transfer transfer, List<TableStatus> tables) {
+  private static List<Advice> unusedPatterns(Transfer transfer, List<TableStatus> tables) {
     Stream<TableId> found = tables.stream().filter(TableStatus::present).map(TableStatus::table);
     Stream<TableId> paused =
         transfer.tableConfigs().overlays().stream()
@@ -116,9 +140,10 @@ final class Warnings {
             .map(entry -> TableId.of(entry.originalName()));
     return SurveyNotes.unusedPatterns(transfer, Stream.concat(found, paused).toList()).stream()
         .map(
-            finding ->
-                "As far as runs have found: %s To look again, send: %s"
-                    .formatted(finding.message(), request(transfer.id(), "plan")))
+            unused ->
+                new Advice(
+                    "As far as runs have found: " + unused.message() + " To look again,",
+                    AdvisedCall.of(transfer.id(), "plan")))
         .toList();
   }
 
@@ -130,9 +155,5 @@ final class Warnings {
             String.join(", ", Iterables.limit(names, MAX_NAMED_TABLES))
                 + (more > 0 ? " and " + more + " more" : ""))
         .filter(text -> !names.isEmpty());
-  }
-
-  private static String request(String id, String action) {
-    return "{\"transfer\": \"%s\", \"action\": \"%s\"}".formatted(id, action);
   }
 }

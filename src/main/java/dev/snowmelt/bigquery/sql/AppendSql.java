@@ -12,11 +12,11 @@ record AppendSql() implements WriteSql {
 
   @Override
   public String increment(BatchSql sql, Matching matching) {
-    return sql.census() + sql.insertAll() + "\n";
+    return sql.rowCountCheck() + sql.insertAll() + "\n";
   }
 
   @Override
-  public Tally.Rows tally(Tally.Rows merged, Census census) {
-    return new Tally.Rows(census.staged(), 0, 0);
+  public Tally.Rows tally(Tally.Rows merged, Counts counts) {
+    return new Tally.Rows(counts.staged(), 0, 0);
   }
 }

@@ -73,13 +73,15 @@ public final class BatchSql {
     return work;
   }
 
-  /** The columns for which {@link #census} counts lost nanoseconds, after its first value. */
+  /**
+   * The columns for which {@link #rowCountCheck} counts lost nanoseconds, after its first value.
+   */
   public static List<Column> counted(Layout layout) {
     return layout.columns().stream().filter(Column::losesNanoseconds).toList();
   }
 
   /** Checks the row count, which is free, and counts flags, which are NULL and free unless set. */
-  String census(String... more) {
+  String rowCountCheck(String... more) {
     List<String> values = new ArrayList<>();
     values.add("IF(COUNT(*) = %s, TRUE, %s) AS whole".formatted(rows, Marker.ROW_COUNT.raise()));
     for (Column column : counted(batch.layout())) {
@@ -127,7 +129,7 @@ public final class BatchSql {
   /** Unlike a new table or a truncating job, DML keeps the table's policies and settings. */
   String replace() {
     boolean unique = !batch.layout().uniqueKey().isEmpty();
-    return census()
+    return rowCountCheck()
         + "BEGIN TRANSACTION;\n"
         + deleteReplaced()
         + ";\n"
@@ -145,7 +147,7 @@ public final class BatchSql {
   /** Inserts every staged row. */
   String insertAll() {
     return "INSERT INTO %s (%s)\n%s;"
-        .formatted(target.name(), names(), converted("", columns, stamps()));
+        .formatted(target.name(), names(), converted("", columns, addedValues()));
   }
 
   /** The same, but fails if two rows share a key. */
@@ -160,7 +162,7 @@ public final class BatchSql {
                 {converted}))
             WHERE IF(copies > 1, {duplicate}, TRUE);""")
         .with("names", names())
-        .with("values", each(columns, this::staged) + stamps())
+        .with("values", each(columns, this::staged) + addedValues())
         .with("duplicate", Marker.DUPLICATE_KEY.raise())
         .fill();
   }
@@ -168,17 +170,17 @@ public final class BatchSql {
   /** The INSERT of a MERGE whose source is {@code s}. */
   String insertClause() {
     return "INSERT (%s)\nVALUES (%s%s)"
-        .formatted(names(), each(columns, column -> "s." + staged(column)), stamps());
+        .formatted(names(), each(columns, column -> "s." + staged(column)), addedValues());
   }
 
   private String names() {
     return each(
-        Stream.concat(columns.stream(), stamped().stream()).toList(),
+        Stream.concat(columns.stream(), addedColumns().stream()).toList(),
         column -> column.name().sql());
   }
 
   /** The added columns in which a row that is written gets a value. */
-  List<Column> stamped() {
+  List<Column> addedColumns() {
     List<Column> added = new ArrayList<>(batch.layout().addedColumns());
     if (batch.layout().writeMode() == WriteMode.HISTORY) {
       added.removeIf(column -> column.name().equals(WriteMode.VALID_TO));
@@ -187,12 +189,12 @@ public final class BatchSql {
   }
 
   /** Such a column's value: the batch's watermark, or no mark. */
-  String stamp(Column column) {
+  String addedValue(Column column) {
     return column.type() == TargetType.BOOL ? "FALSE" : watermark();
   }
 
-  private String stamps() {
-    return stamped().stream().map(column -> ", " + stamp(column)).collect(joining());
+  private String addedValues() {
+    return addedColumns().stream().map(column -> ", " + addedValue(column)).collect(joining());
   }
 
   String watermark() {

@@ -75,7 +75,7 @@ record HistorySql() implements WriteSql {
             WHEN NOT MATCHED AND s.op = 'INSERT' THEN
               {insert};
             """)
-        .with("start", partitions.declaration() + sql.census() + partitions.assignment())
+        .with("start", partitions.declaration() + sql.rowCountCheck() + partitions.assignment())
         .with("op", sql.batch().full() ? "'INSERT' AS op, " : "")
         .with("held", sql.held())
         .with("mayStay", mayStay(sql))
@@ -109,7 +109,7 @@ record HistorySql() implements WriteSql {
 
   /** Versions opened count as inserted, and versions closed as deleted. */
   @Override
-  public Tally.Rows tally(Tally.Rows merged, Census census) {
+  public Tally.Rows tally(Tally.Rows merged, Counts counts) {
     return new Tally.Rows(merged.inserted(), 0, merged.updated());
   }
 }

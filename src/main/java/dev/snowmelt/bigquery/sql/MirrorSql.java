@@ -27,7 +27,7 @@ record MirrorSql() implements WriteSql {
             + (matching == Matching.PLAIN && !sql.key().isEmpty()
                 ? byKey(sql, partitions)
                 : byContent(sql, partitions));
-    String start = partitions.declaration() + sql.census();
+    String start = partitions.declaration() + sql.rowCountCheck();
     String cheapest =
         start
             + new Template(
@@ -154,8 +154,8 @@ record MirrorSql() implements WriteSql {
    * Identical rows that remain are deleted and inserted again, which cancels out of the difference.
    */
   @Override
-  public Tally.Rows tally(Tally.Rows merged, Census census) {
-    long added = (census.staged() + merged.inserted() - merged.deleted()) / 2;
-    return new Tally.Rows(added, 0, census.staged() - added);
+  public Tally.Rows tally(Tally.Rows merged, Counts counts) {
+    long added = (counts.staged() + merged.inserted() - merged.deleted()) / 2;
+    return new Tally.Rows(added, 0, counts.staged() - added);
   }
 }

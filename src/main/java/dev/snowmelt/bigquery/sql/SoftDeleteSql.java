@@ -113,10 +113,11 @@ record SoftDeleteSql() implements WriteSql {
   private String merge(BatchSql sql, Matching matching, PartitionSql partitions, String compared) {
     Layout layout = sql.batch().layout();
     var others = new OtherColumns(sql);
-    String census = WriteSql.countsGrowth(layout) ? sql.census(growth(sql)) : sql.census();
+    String rowCountCheck =
+        WriteSql.countsGrowth(layout) ? sql.rowCountCheck(growth(sql)) : sql.rowCountCheck();
     Template merge =
         sql.template(MERGE)
-            .with("start", partitions.declaration() + census + partitions.assignment())
+            .with("start", partitions.declaration() + rowCountCheck + partitions.assignment())
             .with("op", sql.batch().full() ? "'INSERT' AS op, " : "")
             .with("content", sql.content(sql::staged))
             .with("noOthers", others.each(name -> "NULL AS " + others.alias(name)))
@@ -179,7 +180,8 @@ record SoftDeleteSql() implements WriteSql {
       sql.columns()
           .forEach(column -> updates.add(column.name().sql() + " = s." + sql.staged(column)));
     }
-    sql.stamped().forEach(added -> updates.add(added.name().sql() + " = " + sql.stamp(added)));
+    sql.addedColumns()
+        .forEach(added -> updates.add(added.name().sql() + " = " + sql.addedValue(added)));
     others.former().forEach(name -> updates.add(name.sql() + " = NULL"));
     return String.join(", ", updates);
   }
@@ -202,9 +204,9 @@ record SoftDeleteSql() implements WriteSql {
    * rows may have come back live, so the marked ones follow from the growth.
    */
   @Override
-  public Tally.Rows tally(Tally.Rows merged, Census census) {
+  public Tally.Rows tally(Tally.Rows merged, Counts counts) {
     long added = merged.inserted() - merged.deleted();
-    Long growth = census.growth();
+    Long growth = counts.growth();
     return new Tally.Rows(
         added,
         merged.updated(),

@@ -28,11 +28,11 @@ record UpsertSql() implements WriteSql {
               : value;
       updates.add("t." + column.name().sql() + " = " + checked);
     }
-    sql.stamped()
+    sql.addedColumns()
         .forEach(column -> updates.add("t." + column.name().sql() + " = " + sql.watermark()));
     PartitionSql partitions = PartitionSql.ofKeys(sql, matching);
     return partitions.declaration()
-        + sql.census()
+        + sql.rowCountCheck()
         + partitions.assignment()
         + sql.template(
                 """
@@ -65,7 +65,7 @@ record UpsertSql() implements WriteSql {
   }
 
   @Override
-  public Tally.Rows tally(Tally.Rows merged, Census census) {
+  public Tally.Rows tally(Tally.Rows merged, Counts counts) {
     return merged;
   }
 }

@@ -39,7 +39,7 @@ public sealed interface WriteSql
    *
    * @param merged what BigQuery counted for that statement
    */
-  Tally.Rows tally(Tally.Rows merged, Census census);
+  Tally.Rows tally(Tally.Rows merged, Counts counts);
 
   /**
    * What a script counted before it wrote.
@@ -47,9 +47,9 @@ public sealed interface WriteSql
    * @param staged how many rows the work table had
    * @param growth by how many the current rows grow; null unless the script counts that
    */
-  record Census(long staged, @Nullable Long growth) {}
+  record Counts(long staged, @Nullable Long growth) {}
 
-  /** Whether the script's census ends in {@link Census#growth}. */
+  /** Whether the script's row count check ends in {@link Counts#growth}. */
   static boolean countsGrowth(Layout layout) {
     return layout.deleted() != null && layout.key().isEmpty();
   }

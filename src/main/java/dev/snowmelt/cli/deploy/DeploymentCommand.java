@@ -101,17 +101,22 @@ public final class DeploymentCommand {
     JsonNode answer = new ObjectMapper().readTree(in);
     List<String> errors = new ArrayList<>(answer.path("error").findValuesAsText("message"));
     for (JsonNode finding : answer.path("findings")) {
-      String message = finding.path("message").asText();
-      if (finding.path("subject").asText().equals(Finding.STORAGE_ACCOUNT)
-          && message.matches("[\\w.-]+@[\\w.-]+\\.gserviceaccount\\.com")) {
-        out.println(message);
+      String account = finding.path("storageAccount").asText();
+      if (account.matches("[\\w.-]+@[\\w.-]+\\.gserviceaccount\\.com")) {
+        out.println(account);
         return;
       }
       if (finding.path("level").asText().equals(Finding.Level.ERROR.name())) {
-        errors.add((message + " " + finding.path("fix").asText()).strip());
+        errors.add((finding.path("message").asText() + " " + finding.path("fix").asText()).strip());
       }
     }
     throw new InvalidInputException(errors);
+  }
+
+  /** Prints whether the answer to a check says that Snowflake cannot write to the bucket. */
+  @Command(name = "bucket-refused")
+  void bucketRefused() throws IOException {
+    out.println(new ObjectMapper().readTree(in).findPath("bucketRefused").asBoolean());
   }
 
   /** Prints a digest of standard input and of the files at or under these paths. */

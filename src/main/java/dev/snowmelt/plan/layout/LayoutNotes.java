@@ -1,7 +1,8 @@
 package dev.snowmelt.plan.layout;
 
 import com.google.common.collect.Lists;
-import dev.snowmelt.config.Call;
+import dev.snowmelt.error.Advice;
+import dev.snowmelt.error.AdvisedCall;
 import dev.snowmelt.state.Batch;
 import dev.snowmelt.table.ColumnName;
 import dev.snowmelt.table.Layout;
@@ -17,7 +18,7 @@ public final class LayoutNotes {
   private LayoutNotes() {}
 
   /** A note for each part of a destination's layout that a requested full copy would change. */
-  public static List<String> of(
+  public static List<Advice> of(
       String transfer, TableId table, Layout layout, StorageLayout actual) {
     List<String> notes = new ArrayList<>();
     Partitioning wanted = layout.partitioning();
@@ -39,11 +40,12 @@ public final class LayoutNotes {
           "The schema file clusters %s by %s, but its destination exists without that clustering."
               .formatted(table, clustering));
     }
-    return notes.stream().map(note -> note + " " + howToChange(transfer, table)).toList();
+    return notes.stream().map(note -> howToChange(note, transfer, table)).toList();
   }
 
-  public static String howToChange(String transfer, TableId table) {
-    return "For a new layout, send " + Call.fullCopyOf(transfer, table);
+  /** The note, which may be empty, and then the request that gives the table a new layout. */
+  public static Advice howToChange(String note, String transfer, TableId table) {
+    return new Advice((note + " For a new layout,").strip(), AdvisedCall.fullCopy(transfer, table));
   }
 
   /** What {@code plan} says of a batch that gives an existing destination other partitions. */
