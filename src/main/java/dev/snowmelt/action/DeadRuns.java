@@ -53,10 +53,11 @@ public final class DeadRuns {
     Report report = Report.empty(transfer, call.runId(), death).withTables(entries).running();
     return new StateStore.FinishedRun(
         RunSummary.of(
-            report,
-            call.action(),
-            call.startedAt(),
-            Duration.between(call.startedAt(), call.renewedAt())),
+                report,
+                call.action(),
+                call.startedAt(),
+                Duration.between(call.startedAt(), call.renewedAt()))
+            .withDied(true),
         report);
   }
 

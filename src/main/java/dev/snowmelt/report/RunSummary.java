@@ -6,6 +6,7 @@ import com.fasterxml.jackson.annotation.JsonInclude;
 import dev.snowmelt.config.Call;
 import dev.snowmelt.error.ErrorInfo;
 import dev.snowmelt.state.VerificationState.Verdict;
+import io.soabase.recordbuilder.core.RecordBuilder;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.List;
@@ -20,6 +21,7 @@ import org.jspecify.annotations.Nullable;
  * @param error what stopped the run, or else the first table's failure
  * @param compared the tables that were found equal or different; null if an earlier release ran it
  */
+@RecordBuilder
 public record RunSummary(
     String runId,
     Call.Action action,
@@ -35,7 +37,8 @@ public record RunSummary(
     @JsonInclude(JsonInclude.Include.NON_DEFAULT) boolean billedUnknown,
     @JsonInclude(JsonInclude.Include.NON_DEFAULT) boolean died,
     @Nullable ErrorInfo error,
-    @Nullable Integer compared) {
+    @Nullable Integer compared)
+    implements RunSummaryBuilder.With {
 
   public static RunSummary of(Report report, Call.Action action, Instant startedAt, Duration took) {
     List<TableReport.Effects> done =
@@ -58,7 +61,7 @@ public record RunSummary(
         bytes.stream().mapToLong(TableReport.Bytes::bytesUnloaded).sum(),
         bytes.stream().mapToLong(used -> requireNonNullElse(used.bytesBilled(), 0L)).sum(),
         bytes.stream().anyMatch(used -> used.billedUnknown() != null),
-        report.state() == RunState.RUNNING && report.error() != null,
+        false,
         report.error() != null || failures.isEmpty() ? report.error() : failures.get(0),
         compared.size());
   }

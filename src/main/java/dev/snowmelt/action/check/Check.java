@@ -92,7 +92,7 @@ public final class Check implements Action {
           attempt(
               "schema",
               () ->
-                  new Survey(
+                  Survey.take(
                       context,
                       known,
                       states,
@@ -117,7 +117,8 @@ public final class Check implements Action {
   }
 
   private void tables(Survey survey, TableStates states, Optional<BatchLocations> ready) {
-    SurveyNotes.unusedPatterns(transfer, survey.matched()).forEach(findings::add);
+    SurveyNotes.unusedPatterns(transfer, survey.matched())
+        .forEach(unused -> findings.add(unused.finding(transfer)));
     var tables = new TableCheck(context, survey, states, ready.isPresent());
     TableScheduler.each(
         context,

@@ -6,7 +6,6 @@ import dev.snowmelt.call.BestEffort;
 import dev.snowmelt.call.CallContext;
 import dev.snowmelt.call.RunLog;
 import dev.snowmelt.config.Call;
-import dev.snowmelt.error.ErrorCode;
 import dev.snowmelt.error.ErrorInfo;
 import dev.snowmelt.error.TransferException;
 import dev.snowmelt.plan.survey.Selection;
@@ -47,13 +46,19 @@ record Closing(CallContext context, Lease lease, Progress progress, @Nullable Er
   private record Closed(List<Request> ended, Optional<Reply> firstOutcome) {}
 
   /**
-   * The call's report. A caller who repeats the call hears of a table's failure only at the end.
+   * One reading of the progress. Workers that ran out of time may still commit, so the write and
+   * the report must share it.
+   *
+   * @param done the requests that the write may end
    */
+  private record Result(Ending ending, List<Request> done, Report report) {}
+
   Report report() {
-    return report(done());
+    return result().report();
   }
 
-  private Report report(List<Request> done) {
+  private Result result() {
+    List<Request> done = error == null ? done() : List.of();
     Report report = new RunReport(context, progress).ofCall(error);
     boolean unfinished =
         progress.served().stream()
@@ -62,10 +67,19 @@ record Closing(CallContext context, Lease lease, Progress progress, @Nullable Er
                     request.action() == Call.Action.RESUME
                         ? !progress.done(request)
                         : !done.contains(request));
-    boolean failsAtOnce = report.state() == RunState.FAILED && !context.call().repeatedUntilDone();
-    if (!unfinished || error != null || failsAtOnce) {
-      return report;
-    }
+    Ending ending =
+        Ending.of(
+            own(),
+            error == null ? null : error.code(),
+            report.state() == RunState.FAILED,
+            unfinished);
+    return new Result(
+        ending,
+        ending.requests() == Ending.Requests.END_OWN ? List.of(own()) : done,
+        ending.running() ? running(report) : report);
+  }
+
+  private Report running(Report report) {
     return context.deadline().remaining().isNegative() && !progress.anyWorkBegun()
         ? report.running().plusNote(tooShort())
         : report.running();
@@ -78,15 +92,14 @@ record Closing(CallContext context, Lease lease, Progress progress, @Nullable Er
 
   /** If the write fails, the requests stay open, and a later call ends them. */
   Reply close(Duration took) {
-    // Workers that ran out of time may still commit, so the write and the report share one reading.
-    List<Request> done = done();
-    Report report = report(done);
+    Result result = result();
+    Report report = result.report();
     RunSummary summary = summary(report, took);
     Optional<Closed> closed =
         BestEffort.get(
             context.log(),
             "store the report",
-            () -> lease.change(stored -> write(stored, done, report, summary)));
+            () -> lease.change(stored -> write(stored, result, summary)));
     Report noted =
         closed
             .flatMap(written -> publish(written.ended(), summary, took))
@@ -95,12 +108,9 @@ record Closing(CallContext context, Lease lease, Progress progress, @Nullable Er
     return closed.flatMap(Closed::firstOutcome).map(Reply::replayed).orElse(noted);
   }
 
-  /** The requests, among those that were open when the call began, that it may end. */
+  /** The requests, among those that were open when the call began, to which nothing is owed. */
   private List<Request> done() {
-    if (error != null) {
-      // Unless its caller has the outcome, a request that was accepted earlier outlasts a failure.
-      return hasOutcome() && (own().hasId() || own().askedOnce()) ? List.of(own()) : List.of();
-    }
+
     List<Request> done = new ArrayList<>();
     int entries = 0;
     for (Request request : progress.stored().state().requests()) {
@@ -113,20 +123,17 @@ record Closing(CallContext context, Lease lease, Progress progress, @Nullable Er
     return done;
   }
 
-  /** A refusal is no outcome, and neither is a failure that a repeat may get past. */
-  private boolean hasOutcome() {
-    return error == null || !(error.code().refusesCall() || error.code().isRetryable());
-  }
-
   private Lease.Change<Closed> write(
-      StateStore.StoredTransfer stored, List<Request> done, Report report, RunSummary summary) {
+      StateStore.StoredTransfer stored, Result result, RunSummary summary) {
+    Ending ending = result.ending();
+    Report report = result.report();
     List<Request> open = new ArrayList<>(stored.state().requests());
     boolean ownIsOpen = open.stream().anyMatch(own()::sameAs);
-    if (error != null && error.code().refusesCall()) {
+    if (ending.requests() == Ending.Requests.WITHDRAW_OWN) {
       open.removeIf(request -> context.runId().equals(request.openedBy()));
     }
     List<Request> ended = new ArrayList<>();
-    for (Request request : done) {
+    for (Request request : result.done()) {
       if (open.removeIf(request::sameAs)) {
         ended.add(request);
       }
@@ -137,10 +144,7 @@ record Closing(CallContext context, Lease lease, Progress progress, @Nullable Er
         ownIsOpen
             ? Optional.empty()
             : Opening.outcome(context, own(), stored.now()).map(StateStore.Outcome::reply);
-    if (own().hasId()
-        && firstOutcome.isEmpty()
-        && hasOutcome()
-        && report.state() != RunState.RUNNING) {
+    if (ending.storesOutcome() && firstOutcome.isEmpty()) {
       records.add(new StateStore.Outcome(own().key(), own().workDigest(), stored.now(), report));
     }
     ended.stream()
@@ -150,8 +154,7 @@ record Closing(CallContext context, Lease lease, Progress progress, @Nullable Er
                 records.add(
                     new StateStore.Outcome(
                         request.key(), request.workDigest(), stored.now(), outcomeOf(request))));
-    // A caller's mistake says nothing about the transfer, but a wrong configuration does.
-    if (error == null || error.code() != ErrorCode.BAD_REQUEST) {
+    if (ending.recordsRun()) {
       records.add(new StateStore.FinishedRun(summary, report));
     }
 

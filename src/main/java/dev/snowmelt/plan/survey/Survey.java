@@ -1,7 +1,9 @@
 package dev.snowmelt.plan.survey;
 
 import static java.util.Objects.requireNonNull;
+import static java.util.stream.Collectors.toMap;
 
+import com.google.common.collect.Maps;
 import com.google.common.collect.Sets;
 import dev.snowmelt.call.CallContext;
 import dev.snowmelt.call.TableStates;
@@ -22,32 +24,41 @@ import java.time.Duration;
 import java.time.Instant;
 import java.time.temporal.ChronoUnit;
 import java.util.ArrayList;
-import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
-import java.util.NavigableSet;
 import java.util.Optional;
 import java.util.Set;
 import java.util.TreeSet;
 
-/** Both sides at one moment, seen without a warehouse or a BigQuery job. */
-public final class Survey implements AutoCloseable {
-  private final CallContext context;
-  private final Source.Session catalog;
-  private final StateStore.StoredTransfer stored;
-  private final Instant start;
-  private final Instant end;
-  private final Duration settledAt;
-  private final Map<TableId, Source.Listed> listed = new HashMap<>();
-  private final NavigableSet<TableId> matched = new TreeSet<>();
-  private final Set<TableId> known;
-  private final NavigableSet<TableId> selected;
-  private final Map<TableId, TableConfig> configs;
-  private final UnbuiltEntries unbuilt;
-  private final Map<TableId, String> tokens;
-  private final SourceColumns columns;
-  private final DatasetListings listings;
-  private final Destinations destinations;
+/**
+ * Both sides at one moment, seen without a warehouse or a BigQuery job.
+ *
+ * @param start Snowflake's clock before anything was read
+ * @param end where every new batch ends
+ * @param settledAt when all commits up to the end are visible, by the call's elapsed time
+ * @param matched the source's tables that match the patterns, whether or not the call is about them
+ * @param known the tables that match the patterns or have a stored state
+ * @param selected the tables that the call is about, including those that only the stored state has
+ * @param configs of every table that is in the source or has a stored state
+ */
+public record Survey(
+    CallContext context,
+    StateStore.StoredTransfer stored,
+    Source.Session catalog,
+    Instant start,
+    Instant end,
+    Duration settledAt,
+    Map<TableId, Source.Listed> listed,
+    Set<TableId> matched,
+    Set<TableId> known,
+    Set<TableId> selected,
+    Map<TableId, TableConfig> configs,
+    UnbuiltEntries unbuilt,
+    Map<TableId, String> tokens,
+    SourceColumns columnCatalog,
+    DatasetListings listings,
+    Destinations destinations)
+    implements AutoCloseable {
 
   /**
    * Surveys in a new session. The states must have been read before: then whatever is decided from
@@ -64,7 +75,7 @@ public final class Survey implements AutoCloseable {
     Source.Session catalog = context.openSource();
     try {
       List<String> problems = new ArrayList<>();
-      var survey = new Survey(context, stored, states, selection, catalog, listings, problems);
+      Survey survey = take(context, stored, states, selection, catalog, listings, problems);
       if (!problems.isEmpty()) {
         throw new InvalidInputException(problems);
       }
@@ -77,7 +88,7 @@ public final class Survey implements AutoCloseable {
   }
 
   /** Surveys in this session; {@code problems} receives what is wrong with the configuration. */
-  public Survey(
+  public static Survey take(
       CallContext context,
       StateStore.StoredTransfer stored,
       TableStates states,
@@ -85,47 +96,63 @@ public final class Survey implements AutoCloseable {
       Source.Session catalog,
       DatasetListings listings,
       List<String> problems) {
-    this.context = context;
-    this.catalog = catalog;
-    this.listings = listings;
-    this.stored = stored;
+
     Transfer transfer = context.transfer();
     if (!transfer.tableConfigs().hashes().isEmpty()) {
       requireNonNull(transfer.salt().get()); // Refuses a missing salt before any table is changed.
     }
-    start = catalog.clock();
-    catalog.tables().forEach(table -> listed.put(table.table().id(), table));
-    listed.values().stream()
-        .map(Source.Listed::table)
-        .filter(transfer::includes)
-        .forEach(table -> matched.add(table.id()));
-    configs =
+    Instant start = catalog.clock();
+    Map<TableId, Source.Listed> listed =
+        catalog.tables().stream()
+            .collect(toMap(found -> found.table().id(), found -> found, (first, last) -> last));
+    Set<TableId> matched =
+        new TreeSet<>(
+            Maps.filterValues(listed, found -> transfer.includes(found.table())).keySet());
+    Map<TableId, TableConfig> configs =
         transfer
             .tableConfigs()
             .resolve(Sets.union(listed.keySet(), states.names()).immutableCopy(), problems);
-    unbuilt = new UnbuiltEntries(transfer, configs, matched);
+    var unbuilt = new UnbuiltEntries(transfer, configs, matched);
     problems.addAll(unbuilt.problems());
     if (matched.isEmpty()
         && states.all().stream()
             .allMatch(state -> state.synced() == null && state.batch() == null)) {
       problems.add(SurveyNotes.nothingMatches(transfer, listed.keySet()));
     }
-    known = Sets.union(matched, states.names()).immutableCopy();
-    selected = new TreeSet<>(selection.of(known));
-    tokens =
+    Set<TableId> known = Sets.union(matched, states.names()).immutableCopy();
+    Set<TableId> selected = new TreeSet<>(selection.of(known));
+    Map<TableId, String> tokens =
         catalog.tokens(
-            tables().stream().filter(SourceTable::tokenTrusted).map(SourceTable::id).toList());
-    columns = new SourceColumns(catalog, states);
+            selected.stream()
+                .filter(
+                    id ->
+                        matched.contains(id)
+                            && requireNonNull(listed.get(id)).table().tokenTrusted())
+                .toList());
+    var columns = new SourceColumns(catalog, states);
     // Commit times may stray from the clock by the settle time, and bounds are whole milliseconds.
     // So all that the tokens reflect lies before the end, and is visible one settle time after it.
     Duration settle = transfer.timing().settle();
-    end = catalog.clock().plus(settle).truncatedTo(ChronoUnit.MILLIS).plusMillis(1);
-    settledAt = context.platform().elapsed().plus(settle.multipliedBy(2)).plusMillis(2);
-    destinations = new Destinations(context, listings, configs, matched, states);
-  }
-
-  public Source.Session catalog() {
-    return catalog;
+    Instant end = catalog.clock().plus(settle).truncatedTo(ChronoUnit.MILLIS).plusMillis(1);
+    Duration settledAt = context.platform().elapsed().plus(settle.multipliedBy(2)).plusMillis(2);
+    var destinations = new Destinations(context, listings, configs, matched, states);
+    return new Survey(
+        context,
+        stored,
+        catalog,
+        start,
+        end,
+        settledAt,
+        listed,
+        matched,
+        known,
+        selected,
+        configs,
+        unbuilt,
+        tokens,
+        columns,
+        listings,
+        destinations);
   }
 
   /**
@@ -144,16 +171,6 @@ public final class Survey implements AutoCloseable {
     return stored.state().currentAt(state);
   }
 
-  /** Snowflake's clock before anything was read. */
-  public Instant start() {
-    return start;
-  }
-
-  /** Where every new batch ends. */
-  public Instant end() {
-    return end;
-  }
-
   /** A session that sees every commit up to the end. Opening it has to wait for that. */
   public Source.Session openSettled() {
     Duration wait = settledAt.minus(context.platform().elapsed());
@@ -161,21 +178,6 @@ public final class Survey implements AutoCloseable {
       context.deadline().pause(wait);
     }
     return context.openSource();
-  }
-
-  /** The tables that the call is about, including those that only the stored state has. */
-  public Set<TableId> selected() {
-    return selected;
-  }
-
-  /** The tables that match the patterns or have a stored state. */
-  public Set<TableId> known() {
-    return known;
-  }
-
-  /** The source's tables that match the patterns, whether or not the call is about them. */
-  public Set<TableId> matched() {
-    return matched;
   }
 
   /** Whether the settings select a table, as the source lists it now or else as it was copied. */
@@ -199,15 +201,6 @@ public final class Survey implements AutoCloseable {
     return Optional.ofNullable(listed.get(id));
   }
 
-  /** The configuration of every table that is in the source or has a stored state. */
-  public Map<TableId, TableConfig> configs() {
-    return configs;
-  }
-
-  public UnbuiltEntries unbuilt() {
-    return unbuilt;
-  }
-
   public TableConfig config(TableId table) {
     return requireNonNull(configs.get(table));
   }
@@ -225,7 +218,7 @@ public final class Survey implements AutoCloseable {
 
   /** Asks Snowflake if the survey does not hold them. Empty if the table is gone. */
   public List<SourceColumn> columns(TableId table) {
-    return columns.of(listed(table).orElseThrow().table()).list();
+    return columnCatalog.of(listed(table).orElseThrow().table()).list();
   }
 
   /**
@@ -233,7 +226,7 @@ public final class Survey implements AutoCloseable {
    * unless it has been replaced since.
    */
   public Optional<List<SourceColumn>> knownColumns(TableState state) {
-    return columns
+    return columnCatalog
         .known(state.table())
         .map(Source.Columns::list)
         .filter(list -> !list.isEmpty())
@@ -249,23 +242,15 @@ public final class Survey implements AutoCloseable {
 
   /** The table's comments, if its columns have been read. */
   public Optional<Comments> comments(TableId table) {
-    return columns
+    return columnCatalog
         .known(table)
         .flatMap(
             known -> listed(table).map(found -> new Comments(found.comment(), known.comments())));
   }
 
-  public SourceColumns columnCatalog() {
-    return columns;
-  }
-
   /** Asks Snowflake. The bucket is taken to be where the datasets are. */
   public Rates rates() {
     return catalog.rates(listings.requireShared().location());
-  }
-
-  public Destinations destinations() {
-    return destinations;
   }
 
   @Override

@@ -31,11 +31,23 @@ public final class SurveyNotes {
   private static final int MAX_LISTED_CHARS = 2000;
   private static final int MAX_PATTERNS = 20;
 
+  /**
+   * A pattern that matches nothing.
+   *
+   * @param corrected whether the message says how to write it instead
+   */
+  public record UnusedPattern(String setting, String message, boolean corrected) {
+    /** Only a pattern that has no correction gets the grant as its fix. */
+    public Finding finding(Transfer transfer) {
+      return Finding.warning(setting, message, corrected ? null : grant(transfer));
+    }
+  }
+
   private SurveyNotes() {}
 
   public static List<String> of(Transfer transfer, Survey survey, TableStates states) {
     List<String> notes = new ArrayList<>();
-    unusedPatterns(transfer, survey.matched()).forEach(finding -> notes.add(finding.message()));
+    unusedPatterns(transfer, survey.matched()).forEach(unused -> notes.add(unused.message()));
     notes.addAll(unusedRules(transfer, survey, states));
     Map<Boolean, List<TableId>> absent =
         survey.selected().stream()
@@ -55,9 +67,9 @@ public final class SurveyNotes {
     return notes;
   }
 
-  /** A warning for each of the first few patterns that match none of these tables. */
-  public static List<Finding> unusedPatterns(Transfer transfer, Collection<TableId> tables) {
-    List<Finding> found = new ArrayList<>();
+  /** The first few patterns that match none of these tables. */
+  public static List<UnusedPattern> unusedPatterns(Transfer transfer, Collection<TableId> tables) {
+    List<UnusedPattern> found = new ArrayList<>();
     if (transfer.schemas() instanceof Schemas.Matching schemas) {
       Set<Identifier> names =
           tables.stream().map(TableId::schema).filter(Objects::nonNull).collect(toSet());
@@ -68,12 +80,11 @@ public final class SurveyNotes {
     return found;
   }
 
-  /** Only a pattern that has no correction gets the grant as its fix. */
-  private static List<Finding> unused(
+  private static List<UnusedPattern> unused(
       Transfer transfer, NamePatterns patterns, Set<Identifier> names) {
     String setting = patterns.param().key();
     List<String> unused = patterns.unused(names);
-    List<Finding> found = new ArrayList<>();
+    List<UnusedPattern> found = new ArrayList<>();
     for (String pattern : Iterables.limit(unused, MAX_PATTERNS)) {
       String shown = StringUtils.abbreviate(pattern, 300);
       String note =
@@ -82,13 +93,13 @@ public final class SurveyNotes {
       found.add(
           patterns
               .correction(shown)
-              .map(correction -> Finding.warning(setting, note + " " + correction, null))
-              .orElse(Finding.warning(setting, note, grant(transfer))));
+              .map(correction -> new UnusedPattern(setting, note + " " + correction, true))
+              .orElse(new UnusedPattern(setting, note, false)));
     }
     if (unused.size() > MAX_PATTERNS) {
       String note =
           "%s more patterns of %s match nothing.".formatted(unused.size() - MAX_PATTERNS, setting);
-      found.add(Finding.warning(setting, note, grant(transfer)));
+      found.add(new UnusedPattern(setting, note, false));
     }
     return found;
   }
@@ -138,8 +149,8 @@ public final class SurveyNotes {
   static String nothingMatches(Transfer transfer, Set<TableId> visible) {
     List<String> corrections =
         unusedPatterns(transfer, visible).stream()
-            .filter(finding -> finding.fix() == null)
-            .map(Finding::message)
+            .filter(UnusedPattern::corrected)
+            .map(UnusedPattern::message)
             .toList();
     if (!corrections.isEmpty()) {
       return String.join(" ", corrections);
