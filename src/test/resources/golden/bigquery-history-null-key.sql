@@ -1,6 +1,13 @@
+DECLARE low_BATCH, high_BATCH INT64;
 SELECT IF(COUNT(*) = 1, TRUE, ERROR('snowmelt:ROW_COUNT:0')) AS whole,
   COUNTIF(op = 'INSERT' AND n5)
 FROM `sandbox.sales_snowmelt.work_table`;
+SET (low_BATCH, high_BATCH) = (
+  SELECT AS STRUCT MIN(c0), MAX(c0)
+  FROM (
+    SELECT op,
+      IF(c0 IS NULL, NULL, IFNULL(SAFE_CAST(c0 AS INT64), ERROR('snowmelt:DOES_NOT_FIT:0'))) AS c0
+    FROM `sandbox.sales_snowmelt.work_table`));
 MERGE `sandbox.sales.ORDERS` AS t
 USING (
   WITH changed AS (
@@ -20,7 +27,8 @@ USING (
     FROM `sandbox.sales.ORDERS` AS t
     JOIN (SELECT c0, ROW_NUMBER() OVER (PARTITION BY c0) AS n FROM changed) AS s
     ON s.n = 1 AND (t.`ID` = s.c0 OR (t.`ID` IS NULL AND s.c0 IS NULL))
-    WHERE t.`_valid_to` IS NULL),
+    WHERE t.`_valid_to` IS NULL
+      AND (t.`ID` BETWEEN low_BATCH AND high_BATCH OR t.`ID` IS NULL)),
   pool AS (
     SELECT *, SHA256(TO_JSON_STRING(STRUCT(c0 AS c0, c1 AS c1, c2 AS c2, CAST(c3 AS STRING) AS c3, c4 AS c4, c5 AS c5, IF(c6 IS NULL, NULL, TO_JSON_STRING(c6)) AS c6))) AS content
     FROM (SELECT * FROM changed UNION ALL SELECT * FROM held)),
@@ -39,6 +47,7 @@ USING (
 ON s.op = 'HELD'
   AND t.`_valid_to` IS NULL
   AND (t.`ID` = s.c0 OR (t.`ID` IS NULL AND s.c0 IS NULL))
+  AND (t.`ID` BETWEEN low_BATCH AND high_BATCH OR t.`ID` IS NULL)
 WHEN MATCHED AND t.`_valid_from` IS NULL THEN DELETE
 WHEN MATCHED THEN UPDATE SET t.`_valid_to` = TIMESTAMP '2026-03-01 10:15:00+00:00', t.`_synced_at` = TIMESTAMP '2026-03-01 10:15:00+00:00'
 WHEN NOT MATCHED AND s.op = 'INSERT' THEN

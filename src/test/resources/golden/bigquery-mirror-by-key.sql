@@ -1,3 +1,4 @@
+DECLARE low_BATCH, high_BATCH INT64;
 SELECT IF(COUNT(*) = 1, TRUE, ERROR('snowmelt:ROW_COUNT:0')) AS whole,
   COUNTIF(op = 'INSERT' AND n5)
 FROM `sandbox.sales_snowmelt.work_table`;
@@ -13,6 +14,13 @@ IF (SELECT COUNTIF(op = 'DELETE') FROM `sandbox.sales_snowmelt.work_table`) = 0 
     IF(c6 IS NULL, NULL, IFNULL(IFNULL(SAFE.PARSE_JSON(c6), IF(REGEXP_CONTAINS(REGEXP_REPLACE(c6, r'"(?:[^"\\]|\\.)*"|\d\.\d{15,16}e|(\d+\.\d+|-\d{19,}|\d{20,})|\d+', r' \1'), r'[1-9](\.?\d){15}'), NULL, SAFE.PARSE_JSON(c6, wide_number_mode => 'round'))), ERROR('snowmelt:DOES_NOT_FIT:6'))) AS c6
   FROM `sandbox.sales_snowmelt.work_table`;
 ELSE
+  SET (low_BATCH, high_BATCH) = (
+    SELECT AS STRUCT MIN(c0), MAX(c0)
+    FROM (
+      SELECT op,
+        IF(c0 IS NULL, NULL, IFNULL(SAFE_CAST(c0 AS INT64), ERROR('snowmelt:DOES_NOT_FIT:0'))) AS c0
+      FROM `sandbox.sales_snowmelt.work_table`)
+    WHERE op = 'DELETE');
   MERGE `sandbox.sales.ORDERS` AS t
   USING (
     WITH changed AS (
@@ -35,7 +43,8 @@ ELSE
         SELECT t.`ID` AS c0
         FROM `sandbox.sales.ORDERS` AS t
         JOIN changed AS s
-        ON s.op = 'DELETE' AND s.n = 1 AND t.`ID` = s.c0)
+        ON s.op = 'DELETE' AND s.n = 1 AND t.`ID` = s.c0
+        WHERE (t.`ID` BETWEEN low_BATCH AND high_BATCH OR t.`ID` IS NULL))
       GROUP BY c0),
     counted AS (
       SELECT s.*, IFNULL(h.found, 0) AS copies
@@ -46,6 +55,7 @@ ELSE
       IF(deletes > copies, ERROR('snowmelt:DRIFT:0'), IF(deletes < copies, ERROR('snowmelt:DECLINED:0'), TRUE))))) AS s
   ON s.op = 'DELETE'
     AND t.`ID` = s.c0
+    AND (t.`ID` BETWEEN low_BATCH AND high_BATCH OR t.`ID` IS NULL)
   WHEN MATCHED THEN DELETE
   WHEN NOT MATCHED AND s.op = 'INSERT' THEN
     INSERT (`ID`, `DAY`, `PRICE`, `RATIO`, `note`, `PLACED`, `EXTRA`)

@@ -1,6 +1,13 @@
+DECLARE low_BATCH, high_BATCH INT64;
 SELECT IF(COUNT(*) = 1, TRUE, ERROR('snowmelt:ROW_COUNT:0')) AS whole,
   COUNTIF(op = 'INSERT' AND n5)
 FROM `sandbox.sales_snowmelt.work_table`;
+SET (low_BATCH, high_BATCH) = (
+  SELECT AS STRUCT MIN(c0), MAX(c0)
+  FROM (
+    SELECT op,
+      IF(c0 IS NULL, NULL, IFNULL(SAFE_CAST(c0 AS INT64), ERROR('snowmelt:DOES_NOT_FIT:0'))) AS c0
+    FROM `sandbox.sales_snowmelt.work_table`));
 MERGE `sandbox.sales.ORDERS` AS t
 USING (
   WITH changed AS (
@@ -24,7 +31,7 @@ USING (
       FROM `sandbox.sales.ORDERS` AS t
       JOIN (SELECT c0, ROW_NUMBER() OVER (PARTITION BY c0) AS n FROM changed) AS s
       ON s.n = 1 AND t.`ID` = s.c0
-      WHERE TRUE)),
+      WHERE (t.`ID` BETWEEN low_BATCH AND high_BATCH OR t.`ID` IS NULL))),
   counted AS (
     SELECT *,
       COUNTIF(op = 'HELD') OVER (PARTITION BY c0) AS copies,
@@ -56,6 +63,7 @@ ON (s.removes OR s.action IN ('UPDATE', 'UNMARK'))
   AND IFNULL(t.`_deleted`, FALSE) = (s.action = 'UNMARK')
   AND t.`ID` = s.c0
   AND (NOT s.removes OR s.content = SHA256(TO_JSON_STRING(STRUCT(t.`ID` AS c0, t.`DAY` AS c1, t.`PRICE` AS c2, CAST(t.`RATIO` AS STRING) AS c3, t.`note` AS c4, t.`PLACED` AS c5, IF(t.`EXTRA` IS NULL, NULL, TO_JSON_STRING(t.`EXTRA`)) AS c6))))
+  AND (t.`ID` BETWEEN low_BATCH AND high_BATCH OR t.`ID` IS NULL)
 WHEN MATCHED AND s.removes THEN DELETE
 WHEN MATCHED THEN UPDATE SET
   `ID` = s.c0, `DAY` = s.c1, `PRICE` = s.c2, `RATIO` = s.c3, `note` = s.c4, `PLACED` = s.c5, `EXTRA` = s.c6, `_deleted` = FALSE

@@ -1,6 +1,13 @@
+DECLARE low_BATCH, high_BATCH INT64;
 SELECT IF(COUNT(*) = 1, TRUE, ERROR('snowmelt:ROW_COUNT:0')) AS whole,
   COUNTIF(op = 'INSERT' AND n5)
 FROM `sandbox.sales_snowmelt.work_table`;
+SET (low_BATCH, high_BATCH) = (
+  SELECT AS STRUCT MIN(c0), MAX(c0)
+  FROM (
+    SELECT op,
+      IF(c0 IS NULL, NULL, IFNULL(SAFE_CAST(c0 AS INT64), ERROR('snowmelt:DOES_NOT_FIT:0'))) AS c0
+    FROM `sandbox.sales_snowmelt.work_table`));
 MERGE `sandbox.sales.ORDERS` AS t
 USING (
   SELECT *
@@ -22,6 +29,7 @@ USING (
   WHERE IF(c0 IS NULL, ERROR('snowmelt:DECLINED:0'),
     IF(inserts > 1, ERROR('snowmelt:DUPLICATE_KEY:0'), n = 1))) AS s
 ON t.`ID` = s.c0
+  AND (t.`ID` BETWEEN low_BATCH AND high_BATCH OR t.`ID` IS NULL)
 WHEN MATCHED AND s.op = 'DELETE' THEN DELETE
 WHEN MATCHED THEN UPDATE SET
   t.`ID` = IF(s.deletes = 0, ERROR('snowmelt:DUPLICATE_KEY:0'), s.c0),

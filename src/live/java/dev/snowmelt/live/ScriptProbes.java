@@ -55,6 +55,7 @@ record ScriptProbes(Scratch scratch) {
                     "DATETIME_TRUNC(x, DAY)",
                     "DATETIME_DIFF(x, DATETIME '1970-01-01 00:00:00', DAY)",
                     "INT64")),
+        new Probe("prune-numbers", this::pruneNumbers),
         new Probe("prune-ranges", this::pruneRanges),
         new Probe("prune-clustered", this::pruneClustered, NO_CLUSTERING),
         new Probe("prune-by-bounds", this::pruneByBounds, NO_CLUSTERING),
@@ -225,6 +226,24 @@ record ScriptProbes(Scratch scratch) {
   }
 
   /** The filter of PartitionSql.ofFullCopy. */
+  /** An interval that the batch does not need has NULL for its bounds. */
+  private void pruneNumbers() throws IOException {
+    String rows = IntStream.range(0, 40).mapToObj(i -> "(" + i + ", 0)").collect(joining(", "));
+    scratch
+        .bigQuery()
+        .run(
+            "CREATE TABLE numbered (x INT64, v INT64) PARTITION BY RANGE_BUCKET(x, GENERATE_ARRAY(0, 100, 2))",
+            "INSERT INTO numbered (x, v) VALUES " + rows);
+    expectPruning(
+        "SELECT MAX(x), MAX(v) FROM numbered",
+        "DECLARE listed ARRAY<INT64>",
+        "DECLARE low, high, unset INT64",
+        "SET (listed, low, high) = (SELECT AS STRUCT ARRAY_AGG(x), 38, 39 FROM numbered WHERE x = 3)",
+        "MERGE numbered AS t USING (SELECT 3 AS x) AS s ON t.x = s.x AND (t.x IN UNNEST(listed)"
+            + " OR t.x BETWEEN low AND high OR t.x BETWEEN unset AND unset OR t.x IS NULL)"
+            + " WHEN MATCHED THEN UPDATE SET v = 1");
+  }
+
   private void pruneRanges() throws IOException {
     for (String type : List.of("DATE", "DATETIME", "TIMESTAMP")) {
       String table = partitioned(type, type + "_TRUNC(x, YEAR)");

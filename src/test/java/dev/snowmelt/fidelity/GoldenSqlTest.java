@@ -100,6 +100,16 @@ class GoldenSqlTest extends Scenario {
   }
 
   @Test
+  void integerRangesPruneByAListAndIntervals() {
+    destination(
+        "CREATE TABLE DS.ORDERS (ID INT64) PARTITION BY RANGE_BUCKET(ID, GENERATE_ARRAY(0, 1000, 10))");
+    configureOrders(
+        "UPSERT", entries(KEY), "convert_number_to_int64", true, "replace_existing_tables", true);
+    run();
+    keepScript("upsert-partitioned-by-number", insert("2"));
+  }
+
+  @Test
   void aRebuildThatReplacesSomePartitions() {
     configureOrders("UPSERT", entries(KEY, BY_DAY));
     run();

@@ -1,7 +1,5 @@
 package dev.snowmelt.bigquery.sql;
 
-import static java.util.Objects.requireNonNull;
-
 import dev.snowmelt.spi.Destination.Matching;
 import dev.snowmelt.state.Scope;
 import dev.snowmelt.table.Column;
@@ -14,12 +12,14 @@ import java.time.LocalDateTime;
 import java.time.format.DateTimeFormatter;
 import java.util.List;
 import java.util.Optional;
+import java.util.function.Predicate;
 import java.util.function.UnaryOperator;
 import org.jspecify.annotations.Nullable;
 
 /**
  * Limits a statement to some partitions of the destination, only by forms that BigQuery documents
- * as pruning. It prunes by a variable, but not by a subquery.
+ * as pruning. It prunes by a variable, but not by a subquery. A clustered table with no partitions
+ * is limited to some blocks instead.
  *
  * @param declaration of the variables
  * @param assignment the statements that compute them
@@ -41,6 +41,7 @@ record PartitionSql(String declaration, String assignment, @Nullable String filt
    */
   static PartitionSql ofDeletedRows(BatchSql sql) {
     return column(sql)
+        .or(() -> clusteringColumn(sql))
         .map(
             column ->
                 touched(
@@ -52,15 +53,17 @@ record PartitionSql(String declaration, String assignment, @Nullable String filt
   }
 
   /**
-   * The partitions that hold the batch's keys, or with no key its rows. If the partition column is
-   * no part of the key, a row may have moved or collide anywhere, so the destination's keys are
-   * searched.
+   * The partitions that hold the batch's keys, or with no key its rows. If the column is no part of
+   * the key, a row may have moved or collide anywhere, so the destination's keys are searched. That
+   * is not worth doing for a clustering column.
    */
   static PartitionSql ofKeys(BatchSql sql, Matching matching) {
+    Predicate<Column> inKey = column -> sql.key().isEmpty() || sql.key().contains(column);
     return column(sql)
+        .or(() -> clusteringColumn(sql).filter(inKey))
         .map(
             column ->
-                sql.key().isEmpty() || sql.key().contains(column)
+                inKey.test(column)
                     ? touched(
                         sql, column, sql.staged(column), subquery(sql.converted(List.of(column))))
                     : touched(sql, column, sql.target().value(column), search(sql, matching)))
@@ -97,15 +100,33 @@ record PartitionSql(String declaration, String assignment, @Nullable String filt
 
   private static Optional<Column> column(BatchSql sql) {
     return Optional.ofNullable(sql.target().partitioning())
-        .filter(Partitioning.ByTime.class::isInstance)
         .flatMap(by -> sql.batch().layout().columnNamed(by.column()));
   }
 
+  private static Optional<Column> clusteringColumn(BatchSql sql) {
+    return Optional.ofNullable(sql.target().sortedBy())
+        .filter(name -> sql.target().partitioning() == null)
+        .flatMap(sql.batch().layout()::columnNamed)
+        .filter(column -> column.type() != TargetType.GEOGRAPHY);
+  }
+
+  /** Passes at least the rows whose column is NULL, or has a value that this query selects. */
   private static PartitionSql touched(BatchSql sql, Column column, String value, String from) {
-    String held = sql.target().value(column);
+    Partitioning by = sql.target().partitioning();
+    PartitionSql values =
+        by instanceof Partitioning.ByTime time
+            ? byTime(sql, column, time.unit(), value, from)
+            : by instanceof Partitioning.ByNumber numbers
+                ? BoundsSql.ofNumbers(sql, column, numbers, value, from)
+                : BoundsSql.ofBlocks(sql, column, value, from);
+    String filter = "(%s OR %s IS NULL)".formatted(values.filter(), sql.target().value(column));
+    return new PartitionSql(
+        values.declaration(), values.assignment(), BatchSql.and(filter, sql.target().everyRow()));
+  }
+
+  private static PartitionSql byTime(
+      BatchSql sql, Column column, Partitioning.Unit unit, String value, String from) {
     String touched = sql.variable("touched");
-    Partitioning.Unit unit =
-        ((Partitioning.ByTime) requireNonNull(sql.target().partitioning())).unit();
     UnaryOperator<String> partition =
         x -> {
           if (column.type() == TargetType.DATETIME) {
@@ -130,9 +151,7 @@ record PartitionSql(String declaration, String assignment, @Nullable String filt
             .with("partition", partition.apply(value))
             .with("from", from)
             .fill(),
-        BatchSql.and(
-            "(%s IN UNNEST(%s) OR %s IS NULL)".formatted(partition.apply(held), touched, held),
-            sql.target().everyRow()));
+        "%s IN UNNEST(%s)".formatted(partition.apply(sql.target().value(column)), touched));
   }
 
   /** The rows that a full copy replaces: those in the ranges that differ, or else all. */

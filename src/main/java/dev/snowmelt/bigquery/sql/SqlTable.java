@@ -2,6 +2,7 @@ package dev.snowmelt.bigquery.sql;
 
 import static java.util.Objects.requireNonNullElse;
 
+import com.google.api.services.bigquery.model.Clustering;
 import com.google.api.services.bigquery.model.RangePartitioning;
 import com.google.api.services.bigquery.model.Table;
 import com.google.api.services.bigquery.model.TableFieldSchema;
@@ -24,6 +25,7 @@ import org.jspecify.annotations.Nullable;
  * What SQL must know of a table as it really is, which may not be as it was configured.
  *
  * @param name quoted for SQL
+ * @param sortedBy its first clustering column, unless that compares without case
  * @param nullUnlessWritten the columns that are NULL in a row whose INSERT leaves them out
  * @param collated the folded names of the columns that compare without case
  * @param everyRow a filter that passes all rows of {@code t}, if the table demands a partition
@@ -32,6 +34,7 @@ import org.jspecify.annotations.Nullable;
 public record SqlTable(
     String name,
     @Nullable Partitioning partitioning,
+    @Nullable ColumnName sortedBy,
     List<ColumnName> columns,
     List<ColumnName> nullUnlessWritten,
     Set<String> collated,
@@ -67,6 +70,12 @@ public record SqlTable(
     return new SqlTable(
         quote(table.getTableReference()),
         partitioning(table),
+        Optional.ofNullable(table.getClustering())
+            .map(Clustering::getFields)
+            .flatMap(names -> names.stream().findFirst())
+            .filter(name -> ColumnName.allowed(name) && !collated.contains(ColumnName.fold(name)))
+            .map(ColumnName::new)
+            .orElse(null),
         names(fields(table).stream()),
         nullUnlessWritten,
         collated,

@@ -25,7 +25,9 @@ final class Aggregates {
           "LOGICAL_OR",
           "LOGICAL_AND",
           "BIT_XOR",
+          "LAG",
           "ARRAY_AGG",
+          "ARRAY_CONCAT_AGG",
           "STRING_AGG");
 
   private final Expressions expressions;
@@ -100,6 +102,14 @@ final class Aggregates {
           case "BIT_XOR" ->
               Casts.coerce(x, Type.INT64).map(n -> Value.of(of(name, n.sql()), Type.INT64));
           case "ANY_VALUE" -> Optional.of(Value.of(of(name, x.sql()), x.type()));
+          case "LAG" ->
+              Optional.ofNullable(call.over())
+                  .filter(window -> !window.order().isEmpty())
+                  .map(window -> Value.of(of(name, x.sql()), x.type()));
+          case "ARRAY_CONCAT_AGG" ->
+              Optional.of(x)
+                  .filter(v -> v.kind() == Kind.ARRAY && call.over() == null)
+                  .map(v -> Value.of("flatten(" + list(v).sql() + ")", v.type()));
           case "SUM" -> Optional.of(x).filter(n -> n.kind().isNumber()).map(this::sum);
           case "MIN", "MAX" ->
               Optional.of(x).filter(v -> v.type().isOrderable()).map(this::extreme);
@@ -153,7 +163,7 @@ final class Aggregates {
 
   private Value list(Value x) {
     Expr.Modifiers modifiers = call.modifiers();
-    boolean skipNulls = modifiers.ignoreNulls() || call.name().equals("STRING_AGG");
+    boolean skipNulls = modifiers.ignoreNulls() || !call.name().equals("ARRAY_AGG");
     String sql =
         "list(%s%s%s)%s%s"
             .formatted(
@@ -166,7 +176,7 @@ final class Aggregates {
         modifiers.limit() == null
             ? sql
             : "list_slice(%s, 1, %s)".formatted(sql, expressions.value(modifiers.limit()).sql()),
-        Type.arrayOf(x.type()));
+        x.kind() == Kind.ARRAY ? x.type() : Type.arrayOf(x.type()));
   }
 
   private String of(String function, String arguments) {

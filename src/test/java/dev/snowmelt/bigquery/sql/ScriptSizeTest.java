@@ -83,7 +83,10 @@ class ScriptSizeTest {
   private static void assertFits(WriteMode mode, int width) {
     List<Column> columns = IntStream.range(0, width).mapToObj(ScriptSizeTest::column).toList();
     Layout layout = layout(mode, columns, mode.keyUse() == WriteMode.KeyUse.NONE ? 0 : 1);
-    var target = new SqlTable("`project.dataset.T`", null, List.of(), List.of(), Set.of(), null);
+    // Integer ranges have the longest filter.
+    var numbers = new Partitioning.ByNumber(columns.get(1).name(), 0, 1000, 10);
+    var target =
+        new SqlTable("`project.dataset.T`", numbers, null, List.of(), List.of(), Set.of(), null);
     for (Scope scope :
         List.of(
             Scope.changesSince(Instant.EPOCH),
@@ -135,6 +138,7 @@ class ScriptSizeTest {
         new SqlTable(
             "`project.dataset.T`",
             partitioned ? new Partitioning.ByTime(time.name(), Partitioning.Unit.DAY) : null,
+            null,
             Stream.concat(names.stream(), Stream.of(new ColumnName("note"))).toList(),
             names,
             Set.of(),
