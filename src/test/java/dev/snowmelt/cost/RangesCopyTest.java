@@ -5,6 +5,8 @@ import static org.assertj.core.api.Assertions.assertThat;
 import com.fasterxml.jackson.databind.JsonNode;
 import com.google.common.collect.ObjectArrays;
 import dev.snowmelt.Scenario;
+import dev.snowmelt.report.Remark;
+import dev.snowmelt.report.Remarks;
 import dev.snowmelt.sandbox.core.Counter;
 import dev.snowmelt.sandbox.core.Service;
 import java.time.Duration;
@@ -329,6 +331,9 @@ class RangesCopyTest extends Scenario {
     };
     assertThat(entry.at("/notes/0").asText()).contains(advice);
     assertThat(call("action", "check").findings("WARNING")).contains(advice);
+    assertThat(Remarks.of(run("action", "plan").body()))
+        .extracting(Remark::arguments)
+        .contains("run " + id + " --tables T --full");
 
     mirror("exclude_columns", List.of("*.BUILT_AT"), "synced_at_column", "_synced_at");
     assertThat(call("action", "check").findings("WARNING")).doesNotContain(advice);
@@ -374,6 +379,9 @@ class RangesCopyTest extends Scenario {
     String[] advice = {"partitions T by X", "For a new layout"};
     assertThat(run("action", "plan").notes()).contains(advice);
     assertThat(call("action", "check").findings("WARNING")).contains(advice);
+    assertThat(Remarks.of(run("action", "plan").body()))
+        .extracting(Remark::arguments)
+        .contains("run " + id + " --tables T --full");
   }
 
   /** Runs a copy that must move under a twentieth of the rows, and gives its column. */
