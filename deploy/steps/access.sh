@@ -49,7 +49,7 @@ create_roles() {
   while read -r owner; do
     role "$owner" destination "Snowmelt: writes a destination dataset" \
       bigquery.datasets.get bigquery.rowAccessPolicies.list \
-      bigquery.tables.{create,createSnapshot,deleteSnapshot,get,getData,list,setCategory,update,updateData}
+      bigquery.tables.{create,createSnapshot,deleteSnapshot,get,getData,getIamPolicy,list,setCategory,update,updateData}
   done <"$plan/dataset-projects"
   # The function owns the datasets that it creates. Without datasets.get on the project, BigQuery
   # would answer 403 for a dataset that is only missing.

@@ -85,17 +85,17 @@ record Apply(ActiveBatch active) {
               .afterPatch(ready.modifiedBefore(), prepared.modified());
       if (!changesRows(unloaded)) {
         active.save(state);
-        return new Applied(step, Tally.NOTHING, null, prepared.notes());
+        return new Applied(step, Tally.NOTHING, null, ready.notes());
       }
       Instant watermark = active.batch().end().instant();
       active.save(
           state
-              .withBatch(active.batch().withStep(step))
+              .withBatch(active.batch().withStorage(ready.storage()).withStep(step))
               .withContents(contents -> contents.withLabelled(watermark)));
       Destination.Matching chosen = matching;
       Outcome outcome = active.timed("apply", () -> send(prepared, step, chosen));
       if (outcome instanceof Outcome.Committed committed) {
-        return new Applied(step, committed.tally(), committed.endedAt(), prepared.notes());
+        return new Applied(step, committed.tally(), committed.endedAt(), ready.notes());
       }
       if (outcome instanceof Outcome.Failed failed) {
         if (!failed.cause().isRetryable() || ++failures == MAX_FAILURES) {
@@ -167,7 +167,9 @@ record Apply(ActiveBatch active) {
                   }
                   return Optional.of(seen).filter(Outcome::known);
                 });
-    if (!(outcome instanceof Outcome.Committed)) {
+    if (outcome instanceof Outcome.Committed) {
+      step.swapId().ifPresent(id -> bigQuery().finishSwap(batch, id));
+    } else {
       active.save(
           active
               .charged(active.state(), outcome.used())

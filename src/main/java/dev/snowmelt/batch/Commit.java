@@ -2,10 +2,12 @@ package dev.snowmelt.batch;
 
 import static java.util.Objects.requireNonNull;
 
+import com.google.common.collect.Iterables;
 import dev.snowmelt.error.Advice;
 import dev.snowmelt.plan.layout.LayoutNotes;
 import dev.snowmelt.report.RunState;
 import dev.snowmelt.report.TableReport;
+import dev.snowmelt.spi.SideTable;
 import dev.snowmelt.state.Batch;
 import dev.snowmelt.state.Fingerprints;
 import dev.snowmelt.state.KeptRows;
@@ -51,9 +53,14 @@ record Commit(ActiveBatch active, Apply.Applied applied) {
     Optional<SyncedTable> before =
         Optional.ofNullable(state.synced())
             .filter(synced -> synced.dataset().equals(batch.locations().dataset()));
-    Optional<TableName> snapshot =
-        Optional.ofNullable(state.preparation().snapshot()).map(TableState.Snapshot::name);
-    KeptRows kept = kept(before, snapshot, listedSnapshots);
+    List<TableName> taken = new ArrayList<>();
+    Optional.ofNullable(state.preparation().snapshot()).ifPresent(one -> taken.add(one.name()));
+    applied
+        .step()
+        .swapId()
+        .filter(id -> applied.step().rowsBefore() > 0)
+        .ifPresent(id -> taken.add(SideTable.KEPT.of(batch.layout().destination(), id)));
+    KeptRows kept = kept(before, taken, listedSnapshots);
     var synced =
         new SyncedTable(
             batch.end(),
@@ -111,7 +118,7 @@ record Commit(ActiveBatch active, Apply.Applied applied) {
             tally.rows(),
             rangeCounts(batch.scope()),
             batch.scope().because(),
-            snapshot.orElse(null),
+            Iterables.getLast(taken, null),
             tally.lostNanoseconds(),
             active.millis(),
             List.copyOf(notes),
@@ -125,11 +132,11 @@ record Commit(ActiveBatch active, Apply.Applied applied) {
    * Where earlier rows are now, and which of those places may hold values that are now withheld.
    */
   private KeptRows kept(
-      Optional<SyncedTable> before, Optional<TableName> snapshot, List<TableName> listedSnapshots) {
+      Optional<SyncedTable> before, List<TableName> taken, List<TableName> listedSnapshots) {
     Layout today = active.batch().layout();
     KeptRows kept = before.map(SyncedTable::kept).orElse(KeptRows.NONE);
-    if (snapshot.isPresent()) {
-      kept = kept.plus(snapshot.get(), today.destination());
+    for (TableName snapshot : taken) {
+      kept = kept.plus(snapshot, today.destination());
     }
     if (before.isPresent()) {
       kept = kept.after(before.get().layout(), today);
@@ -139,13 +146,13 @@ record Commit(ActiveBatch active, Apply.Applied applied) {
     if (takenOver && applied.step().rowsBefore() > 0) {
       // Its rows are in the snapshot, and a mode that marks old rows may also have kept them.
       boolean stayed =
-          snapshot.isEmpty()
-              || (today.writeMode().mergesFullCopies() && applied.step().rebuilt() == null);
+          taken.isEmpty()
+              || (today.writeMode().mergesFullCopies()
+                  && (applied.step().rebuilt() == null || applied.step().swapId().isPresent()));
       kept =
           kept.writtenUnder(
               null,
-              Stream.concat(
-                      snapshot.stream(), Stream.of(today.destination()).filter(name -> stayed))
+              Stream.concat(taken.stream(), Stream.of(today.destination()).filter(name -> stayed))
                   .toList(),
               today);
     }

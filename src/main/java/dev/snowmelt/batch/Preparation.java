@@ -6,20 +6,22 @@ import com.google.common.collect.Sets;
 import dev.snowmelt.error.ErrorCode;
 import dev.snowmelt.error.RestartBatchException;
 import dev.snowmelt.plan.Admission;
+import dev.snowmelt.plan.layout.LayoutChoice;
+import dev.snowmelt.plan.layout.Repartitioning;
 import dev.snowmelt.spi.Destination;
+import dev.snowmelt.spi.SideTable;
 import dev.snowmelt.state.Batch;
 import dev.snowmelt.state.Scope;
 import dev.snowmelt.state.SyncedTable;
 import dev.snowmelt.state.TableState;
 import dev.snowmelt.state.Unloaded;
-import dev.snowmelt.table.Digest;
 import dev.snowmelt.table.FullCopyReason;
 import dev.snowmelt.table.Layout;
+import dev.snowmelt.table.StorageLayout;
 import dev.snowmelt.table.TableName;
-import java.time.ZoneOffset;
-import java.time.format.DateTimeFormatter;
+import java.util.ArrayList;
 import java.util.HashSet;
-import java.util.Locale;
+import java.util.List;
 import java.util.Objects;
 import java.util.Optional;
 import java.util.Set;
@@ -34,11 +36,13 @@ record Preparation(ActiveBatch active) {
    */
   private static final int USUAL_READINGS = 4;
 
-  private static final DateTimeFormatter DAY =
-      DateTimeFormatter.ofPattern("yyyyMMdd", Locale.ROOT).withZone(ZoneOffset.UTC);
-
   /** A destination that is ready, with its row count and modification time as last read. */
-  record Ready(Destination.Prepared prepared, long rowsBefore, long modifiedBefore) {}
+  record Ready(
+      Destination.Prepared prepared,
+      long rowsBefore,
+      long modifiedBefore,
+      StorageLayout storage,
+      List<String> notes) {}
 
   /** Each try starts from a new reading, so ownership is checked just before the job is sent. */
   Ready prepare(Unloaded unloaded) {
@@ -56,17 +60,23 @@ record Preparation(ActiveBatch active) {
       if (!batch.scope().whole()) {
         requireRowsStand(synced.orElseThrow(), target, unloaded, rules.usersColumns());
       }
-      if (!preserved && rules.loss().isPresent()) {
+      var repartitioning = Repartitioning.of(active.state(), batch, target);
+      // A swap keeps the old table itself.
+      if (!preserved && !repartitioning.swaps() && rules.loss().isPresent()) {
         preserve(target);
         preserved = true;
         continue;
       }
       Set<String> former = rules.formerColumns();
-      recordAddedColumns(held, former);
+      recordChanges(target, held, former);
+      Batch laidOut = repartitioning.batch();
       Optional<Destination.Prepared> prepared =
-          target.prepare(batch, held.earlier(), former, unloaded);
+          target.prepare(laidOut, held.earlier(), former, unloaded);
       if (prepared.isPresent()) {
-        return new Ready(prepared.get(), target.rows(), target.modified());
+        List<String> notes = new ArrayList<>(prepared.get().notes());
+        repartitioning.refusal().ifPresent(notes::add);
+        return new Ready(
+            prepared.get(), target.rows(), target.modified(), laidOut.storage(), notes);
       }
     }
     throw ErrorCode.UNAVAILABLE.exception(
@@ -107,8 +117,12 @@ record Preparation(ActiveBatch active) {
     }
   }
 
-  /** Stored before the columns are added, so that a later call does not take them for a user's. */
-  private void recordAddedColumns(SnapshotRules.Held held, Set<String> former) {
+  /**
+   * Stored before the table is created or its columns are added, so that a later call does not take
+   * them for a user's. The write also stops an overtaken call that looked between a swap's renames.
+   */
+  private void recordChanges(
+      Destination.Target target, SnapshotRules.Held held, Set<String> former) {
     Set<String> added = new HashSet<>(Sets.intersection(held.added(), held.columns()));
     added.addAll(former);
     Layout earlier = held.earlier();
@@ -119,8 +133,13 @@ record Preparation(ActiveBatch active) {
               Sets.union(held.columns(), earlier.foldedNames())));
     }
     TableState.Snapshot snapshot = active.state().preparation().snapshot();
+    boolean created =
+        LayoutChoice.Occasion.of(active.state(), active.batch().scope(), target)
+            == LayoutChoice.Occasion.NEW_TABLE;
     active.save(
-        active.state().withPreparation(new TableState.Preparation(snapshot, Set.copyOf(added))));
+        active
+            .state()
+            .withPreparation(new TableState.Preparation(snapshot, Set.copyOf(added), created)));
   }
 
   /**
@@ -129,22 +148,18 @@ record Preparation(ActiveBatch active) {
   private void preserve(Destination.Target target) {
     Batch batch = active.batch();
     TableState.Preparation stored = active.state().preparation();
-    String suffix =
-        "snapshot_"
-            + DAY.format(batch.end().instant())
-            + "_"
-            + Digest.of(batch.id() + target.modified(), 8);
+    SideTable kind = target.snapshotWouldExpire() ? SideTable.KEPT : SideTable.SNAPSHOT;
+    String id = SideTable.id(batch.end().instant(), batch.id() + target.modified());
     TableName name =
         Optional.ofNullable(stored.snapshot())
             .filter(earlier -> earlier.modified() == target.modified())
             .map(TableState.Snapshot::name)
-            .orElse(batch.layout().destination().with(suffix));
+            .orElse(kind.of(batch.layout().destination(), id));
     target.preserve(batch, name, active.context().transfer().datasets().snapshotLife());
     active.save(
         active
             .state()
             .withPreparation(
-                new TableState.Preparation(
-                    new TableState.Snapshot(name, target.modified()), stored.addedColumns())));
+                stored.withSnapshot(new TableState.Snapshot(name, target.modified()))));
   }
 }

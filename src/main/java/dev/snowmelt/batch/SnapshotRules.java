@@ -12,6 +12,7 @@ import dev.snowmelt.table.ColumnName;
 import dev.snowmelt.table.FullCopyReason;
 import dev.snowmelt.table.Layout;
 import java.util.Collections;
+import java.util.HashSet;
 import java.util.List;
 import java.util.Optional;
 import java.util.Set;
@@ -36,12 +37,18 @@ public record SnapshotRules(Layout layout, Scope scope, boolean exact, Held held
     /** {@code synced} is the stored copy, if this is the table that it was written to. */
     public static Held in(
         Destination.Target target, TableState state, Optional<SyncedTable> synced) {
+      Set<String> added = new HashSet<>(state.preparation().addedColumns());
+      // Where old rows stay, they may still have values in it.
+      synced
+          .filter(stored -> !stored.layout().writeMode().mergesFullCopies())
+          .flatMap(stored -> stored.recordedStorage().emptiedColumn(stored.layout()))
+          .ifPresent(name -> added.add(ColumnName.fold(name.text())));
       return new Held(
           target.rows(),
           target.columnTypes().keySet(),
           synced.map(SyncedTable::layout).orElse(null),
           synced.filter(stored -> stored.contents().pure()).isPresent(),
-          state.preparation().addedColumns());
+          added);
     }
   }
 

@@ -127,9 +127,20 @@ record BigQuerySession(Api api, Transfer transfer, String runId, Deadline deadli
     if (rebuilt == null) {
       return new ScriptResult(jobs, batch, job.get()).outcome(applying.unloaded().rows());
     }
-    return jobs.failure(job.get(), batch.layout())
-        .<Outcome>map(failure -> new Outcome.Failed(failure, Usage.NONE))
-        .orElse(new Outcome.Committed(rebuilt.tally(), Jobs.endedAt(job.get())));
+    Optional<SnowmeltException> failure = jobs.failure(job.get(), batch.layout());
+    Optional<Swap> swap = applying.swapId().map(id -> new Swap(jobs, batch, id));
+    long endedAt = Jobs.endedAt(job.get());
+    if (failure.isEmpty() || swap.filter(Swap::begun).isPresent()) {
+      return new Outcome.Committed(rebuilt.tally(), endedAt);
+    }
+    swap.ifPresent(failed -> failed.abandon(applying, rebuilt, endedAt));
+    return new Outcome.Failed(failure.get(), Usage.NONE);
+  }
+
+  @Override
+  public boolean finishSwap(Batch batch, String swapId) {
+    return new Swap(jobsFor(batch.locations(), batch.layout().destination()), batch, swapId)
+        .finish(transfer.datasets().snapshotLife());
   }
 
   @Override

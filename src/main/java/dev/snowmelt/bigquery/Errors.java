@@ -13,7 +13,6 @@ import dev.snowmelt.table.Column;
 import dev.snowmelt.table.FullCopyReason;
 import dev.snowmelt.table.Identifier;
 import dev.snowmelt.table.Layout;
-import dev.snowmelt.table.Partitioning;
 import java.util.Optional;
 import java.util.Set;
 import java.util.regex.Matcher;
@@ -106,8 +105,7 @@ record Errors(String project, String identity) {
     if (PARTITIONS.matcher(text).find()) {
       return ErrorCode.TOO_MANY_PARTITIONS.exception(
           "BigQuery lets a job touch 4,000 partitions and a table have 10,000, and the batch needs more."
-              + " In the schema file, give the PARTITIONING column a longer \"partitionUnit\", such as \"MONTH\". "
-              + Partitioning.HOW_TO_CHANGE);
+              + " In the schema file, give the PARTITIONING column a longer \"partitionUnit\", such as \"MONTH\". If the table has rows, then copy it once with \"full\": true.");
     }
     return common(reason, text)
         .orElseGet(

@@ -5,6 +5,9 @@ import static java.util.stream.Collectors.toSet;
 
 import com.google.api.client.util.Data;
 import com.google.api.services.bigquery.model.Clustering;
+import com.google.api.services.bigquery.model.Dataset;
+import com.google.api.services.bigquery.model.JobConfiguration;
+import com.google.api.services.bigquery.model.JobConfigurationTableCopy;
 import com.google.api.services.bigquery.model.ListRowAccessPoliciesResponse;
 import com.google.api.services.bigquery.model.RowAccessPolicy;
 import com.google.api.services.bigquery.model.Table;
@@ -13,13 +16,16 @@ import com.google.api.services.bigquery.model.TableReference;
 import com.google.api.services.bigquery.model.TableSchema;
 import com.google.common.base.Suppliers;
 import dev.snowmelt.bigquery.sql.SqlTable;
+import dev.snowmelt.error.AdvisedCall;
 import dev.snowmelt.error.ErrorCode;
 import dev.snowmelt.error.IamMember;
 import dev.snowmelt.error.RestartBatchException;
+import dev.snowmelt.error.TransferException;
 import dev.snowmelt.report.Finding;
 import dev.snowmelt.spi.Destination;
 import dev.snowmelt.spi.Destination.Prepared;
 import dev.snowmelt.spi.DestinationTable;
+import dev.snowmelt.spi.SideTable;
 import dev.snowmelt.state.Batch;
 import dev.snowmelt.state.Step;
 import dev.snowmelt.state.SyncedTable;
@@ -56,6 +62,9 @@ final class LiveTable implements Destination.Target {
   private final Optional<Table> table;
   private final Supplier<List<RowAccessPolicy>> rowPolicies =
       Suppliers.memoize(this::listRowPolicies);
+
+  private final Supplier<Optional<String>> swapObstacle =
+      Suppliers.memoize(() -> findSwapObstacle(rowPolicies.get()));
 
   LiveTable(Jobs jobs, WorkDataset work, TableReference reference) {
     this.api = jobs.api();
@@ -142,6 +151,10 @@ final class LiveTable implements Destination.Target {
     return !rowPolicies.get().isEmpty();
   }
 
+  private Optional<String> findSwapObstacle(List<RowAccessPolicy> policies) {
+    return new SwapObstacles(api, work.locations().dataset(), table.orElseThrow()).first(policies);
+  }
+
   private List<RowAccessPolicy> listRowPolicies() {
     return table.isEmpty()
         ? List.of()
@@ -165,8 +178,7 @@ final class LiveTable implements Destination.Target {
       return;
     }
     var migration =
-        new SchemaMigration(
-            table.get(), batch.layout(), previous == null ? null : previous.layout());
+        new SchemaMigration(table.get(), batch, previous == null ? null : previous.layout());
     migration.requireNamesKept();
     migration.requireTagsKept();
     if (previous != null && previous.watermark().sameTable(batch.end())) {
@@ -179,7 +191,7 @@ final class LiveTable implements Destination.Target {
       migration.requireTypesKept();
       return;
     }
-    if (migration.additive()) {
+    if (migration.additive() || TableChanges.swaps(batch, table.get())) {
       return;
     }
     if (!rowPolicies.get().isEmpty()) {
@@ -189,19 +201,47 @@ final class LiveTable implements Destination.Target {
               + " schema file and put the policies on that one, or drop the policies for one run.",
           reference.getTableId());
     }
-    Optional<String> lost =
-        SqlTable.partitionColumn(table.get()).filter(name -> !migration.keeps(name));
-    if (lost.isPresent()) {
-      throw ErrorCode.DESTINATION_INCOMPATIBLE.exception(
-          "%s is partitioned by %s, which was dropped, renamed or retyped. %s",
-          reference.getTableId(), lost.get(), Partitioning.HOW_TO_CHANGE);
+    if (SqlTable.partitionColumn(table.get()).filter(name -> !migration.keeps(name)).isPresent()) {
+      throw partitionColumnLost(batch, table.get(), swapObstacle());
     }
+  }
+
+  static TransferException partitionColumnLost(Batch batch, Table live, Optional<String> obstacle) {
+    return new TransferException(
+        ErrorCode.DESTINATION_INCOMPATIBLE
+            .error(
+                "%s is partitioned by %s, which was dropped, renamed or retyped.%s For a new layout,",
+                batch.layout().destination(),
+                SqlTable.partitionColumn(live).orElseThrow(),
+                obstacle
+                    .map(
+                        why ->
+                            " "
+                                + why
+                                + " Change that first, or give the table another \"name\" in the schema file.")
+                    .orElse(""))
+            .advising(AdvisedCall.fullCopy(batch.transfer(), batch.table()), null));
+  }
+
+  @Override
+  public Optional<String> swapObstacle() {
+    return swapObstacle.get();
+  }
+
+  @Override
+  public boolean snapshotWouldExpire() {
+    return table.map(Table::getTimePartitioning).isPresent()
+        && api.dataset(work.locations().dataset(), Api.DatasetView.METADATA)
+            .map(Dataset::getDefaultPartitionExpirationMs)
+            .isPresent();
   }
 
   @Override
   public void preserve(Batch batch, TableName name, @Nullable Duration life) {
     TableReference snapshot = reference.clone().setTableId(name.text());
-    if (api.table(snapshot).isEmpty()) {
+    if (SideTable.KEPT.idIn(name.text()).isPresent()) {
+      copyTo(batch, snapshot);
+    } else if (api.table(snapshot).isEmpty()) {
       // The statement keeps the table's Cloud KMS key, where a copy job would take the dataset's.
       String sql =
           "CREATE SNAPSHOT TABLE IF NOT EXISTS "
@@ -216,10 +256,8 @@ final class LiveTable implements Destination.Target {
         api.table(snapshot)
             .orElseThrow(() -> new RestartBatchException("its snapshot " + name + " was deleted."));
     if (Expiration.ofPartitions(kept) && table.filter(Expiration::ofPartitions).isEmpty()) {
-      throw ErrorCode.DESTINATION_INCOMPATIBLE.exception(
-          "The snapshot %s took the dataset's default partition expiration, so it would not keep the rows"
-              + " that a full copy replaces. Delete it, and run: bq update --default_partition_expiration 0 %s",
-          name, reference.getDatasetId());
+      throw new RestartBatchException(
+          "its dataset has just been given a default partition expiration.");
     }
     // A snapshot that serves again, after a failed batch, is given its whole life anew.
     Long expiry =
@@ -236,6 +274,34 @@ final class LiveTable implements Destination.Target {
     }
   }
 
+  /** The copy has no partitions, so none can expire. The job brings the row access policies. */
+  private void copyTo(Batch batch, TableReference kept) {
+    Table live = table.orElseThrow();
+    Table blueprint =
+        new Table()
+            .setTableReference(kept)
+            .setSchema(live.getSchema())
+            .setDescription(live.getDescription())
+            .setClustering(live.getClustering())
+            .setEncryptionConfiguration(live.getEncryptionConfiguration());
+    var copy =
+        new JobConfigurationTableCopy()
+            .setSourceTable(reference)
+            .setDestinationTable(kept)
+            .setCreateDisposition("CREATE_NEVER")
+            .setWriteDisposition("WRITE_EMPTY")
+            .setDestinationEncryptionConfiguration(live.getEncryptionConfiguration());
+    api.create(blueprint)
+        .or(() -> api.table(kept))
+        .filter(found -> requireNonNullElse(found.getNumRows(), BigInteger.ZERO).signum() == 0)
+        .ifPresent(
+            empty ->
+                jobs.complete(
+                    batch.name() + "_keep" + empty.getCreationTime() + "_",
+                    new JobConfiguration().setCopy(copy),
+                    null));
+  }
+
   @Override
   public Optional<Prepared> prepare(
       Batch batch, @Nullable Layout previous, Set<String> former, Unloaded unloaded) {
@@ -249,7 +315,10 @@ final class LiveTable implements Destination.Target {
         table.get(),
         rows() == 0,
         this::hasRowPolicies,
-        () -> listRowPolicies().isEmpty(),
+        () ->
+            TableChanges.swaps(batch, table.get())
+                ? findSwapObstacle(listRowPolicies()).isEmpty()
+                : listRowPolicies().isEmpty(),
         unloaded);
   }
 

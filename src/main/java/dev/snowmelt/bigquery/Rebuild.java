@@ -31,7 +31,8 @@ import java.util.function.BooleanSupplier;
 
 /**
  * A full copy whose columns BigQuery cannot reach in place. The new table is built, with its tags,
- * in the work dataset, and one copy job puts it in the old one's place.
+ * in the work dataset, and one copy job puts it in the old one's place. A {@link Swap} builds its
+ * table in the same way.
  */
 record Rebuild(Jobs jobs, WorkDataset work, Batch batch, Table live, SchemaMigration migration) {
   /**
@@ -51,27 +52,20 @@ record Rebuild(Jobs jobs, WorkDataset work, Batch batch, Table live, SchemaMigra
                         .flatMap(
                             earlier ->
                                 api.patch(earlier, new Table().setSchema(migration.rebuilt()))));
+    // The work dataset's default for partitions would delete rows as they are written.
+    replacement =
+        replacement.flatMap(
+            table ->
+                Expiration.ofPartitions(table) && !Expiration.ofPartitions(live)
+                    ? api.patch(table, Expiration.removal(table))
+                    : Optional.of(table));
     if (replacement.isEmpty()) {
       return Optional.empty();
     }
-    String script =
-        WriteSql.script(
-            new BatchSql(
-                batch,
-                SqlTable.quote(work.table(batch)),
-                SqlTable.of(replacement.get()),
-                Set.of(),
-                unloaded.rows()),
-            Destination.Matching.GENERAL);
     // A build that succeeded says nothing about a table that has expired and been created again.
     String name = batch.name() + "_build" + replacement.get().getCreationTime() + "_";
-    Job build = jobs.complete(name, jobs.query(script), batch.layout());
-    Tally tally = new ScriptResult(jobs, batch, build).tally(unloaded.rows());
-    boolean unmoved =
-        api.table(live.getTableReference())
-            .filter(now -> now.getEtag().equals(live.getEtag()))
-            .isPresent();
-    if (!unmoved || !stillSafe.getAsBoolean()) {
+    Tally tally = build(name, replacement.get(), Set.of(), unloaded);
+    if (!unmoved() || !stillSafe.getAsBoolean()) {
       return Optional.empty();
     }
     // A copy job needs both tables clustered alike.
@@ -94,14 +88,40 @@ record Rebuild(Jobs jobs, WorkDataset work, Batch batch, Table live, SchemaMigra
             new Prepared(
                 table.getCreationTime(),
                 table.getLastModifiedTime().longValue(),
-                new Step.Rebuilt(tally, settings()),
+                new Step.Rebuilt(tally, settings(), null),
                 notes,
                 () -> Labels.setWatermark(api, table, batch),
                 (applying, matching) ->
                     jobs.insert(applying.jobId(), new JobConfiguration().setCopy(copy))));
   }
 
-  private Table blueprint(TableReference built) {
+  /** Writes the batch's rows to the new table, by a job of this name. */
+  Tally build(String name, Table replacement, Set<String> former, Unloaded unloaded) {
+    var sql =
+        new BatchSql(
+            batch,
+            SqlTable.quote(work.table(batch)),
+            SqlTable.of(replacement),
+            former,
+            unloaded.rows());
+    String script = WriteSql.script(sql, Destination.Matching.GENERAL);
+    Job build = jobs.complete(name, jobs.query(script), batch.layout());
+    return new ScriptResult(jobs, batch, build).tally(unloaded.rows());
+  }
+
+  boolean unmoved() {
+    return jobs.api()
+        .table(live.getTableReference())
+        .filter(now -> now.getEtag().equals(live.getEtag()))
+        .isPresent();
+  }
+
+  /** Whether the new table has this column of the old one's. */
+  boolean keeps(String column) {
+    return migration.keepsVersions() || migration.keeps(column);
+  }
+
+  Table blueprint(TableReference built) {
     return new Table()
         .setTableReference(built)
         .setLabels(labels())
@@ -132,7 +152,7 @@ record Rebuild(Jobs jobs, WorkDataset work, Batch batch, Table live, SchemaMigra
   }
 
   /** What the documentation does not promise that a copy job leaves alone. */
-  private String settings() {
+  String settings() {
     Table settings =
         new Table()
             .setLabels(labels())
@@ -156,7 +176,7 @@ record Rebuild(Jobs jobs, WorkDataset work, Batch batch, Table live, SchemaMigra
                 new TableConstraints()
                     .setPrimaryKey(
                         Optional.ofNullable(all.getPrimaryKey())
-                            .filter(key -> key.getColumns().stream().allMatch(migration::keeps))
+                            .filter(key -> key.getColumns().stream().allMatch(this::keeps))
                             .orElse(null))
                     .setForeignKeys(
                         all.getForeignKeys() == null
@@ -165,8 +185,7 @@ record Rebuild(Jobs jobs, WorkDataset work, Batch batch, Table live, SchemaMigra
                                 .filter(
                                     key ->
                                         key.getColumnReferences().stream()
-                                            .allMatch(
-                                                c -> migration.keeps(c.getReferencingColumn())))
+                                            .allMatch(c -> keeps(c.getReferencingColumn())))
                                 .toList()))
         .filter(kept -> !kept.isEmpty());
   }

@@ -11,6 +11,7 @@ import dev.snowmelt.bigquery.sql.SqlTable;
 import dev.snowmelt.error.ErrorCode;
 import dev.snowmelt.error.RestartBatchException;
 import dev.snowmelt.error.TransferException;
+import dev.snowmelt.state.Batch;
 import dev.snowmelt.table.Column;
 import dev.snowmelt.table.ColumnName;
 import dev.snowmelt.table.Digest;
@@ -45,10 +46,16 @@ public final class SchemaMigration {
   private final boolean historyKnown;
 
   /** {@code previous} is the layout last copied into this table, if that is known. */
-  SchemaMigration(Table table, Layout layout, @Nullable Layout previous) {
-    this.layout = layout;
-    wanted = layout.destinationColumns();
+  SchemaMigration(Table table, Batch batch, @Nullable Layout previous) {
+    layout = batch.layout();
+    wanted = new ArrayList<>(layout.destinationColumns());
     SqlTable.fields(table).forEach(field -> live.put(ColumnName.fold(field.getName()), field));
+    ColumnName emptied = batch.storage().emptiedColumn(layout).orElse(null);
+    if (emptied != null && !keepsVersions()) {
+      named(emptied)
+          .flatMap(SchemaMigration::typeOf)
+          .ifPresent(type -> wanted.add(Column.ofNulls(emptied, type)));
+    }
     historyKnown = previous != null;
     if (previous != null) {
       previous

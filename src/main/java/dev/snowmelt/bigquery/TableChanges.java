@@ -6,6 +6,7 @@ import com.google.api.client.util.Data;
 import com.google.api.services.bigquery.model.Clustering;
 import com.google.api.services.bigquery.model.RangePartitioning;
 import com.google.api.services.bigquery.model.Table;
+import com.google.api.services.bigquery.model.TableFieldSchema;
 import com.google.api.services.bigquery.model.TableReference;
 import com.google.api.services.bigquery.model.TableSchema;
 import com.google.api.services.bigquery.model.TimePartitioning;
@@ -22,6 +23,7 @@ import dev.snowmelt.table.Column;
 import dev.snowmelt.table.FullCopyReason;
 import dev.snowmelt.table.Layout;
 import dev.snowmelt.table.Partitioning;
+import dev.snowmelt.table.StorageLayout;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
@@ -39,37 +41,45 @@ record TableChanges(
     Jobs jobs, WorkDataset work, Batch batch, @Nullable Layout previous, Set<String> former) {
 
   void create(TableReference reference) {
-    Layout layout = batch.layout();
-    Partitioning by = batch.storage().partitions().orElse(null);
+    List<TableFieldSchema> fields =
+        batch.layout().destinationColumns().stream().map(SchemaMigration::field).toList();
     jobs.api()
         .create(
-            new Table()
+            partitioned(new Table(), batch.storage())
                 .setTableReference(reference)
                 .setLabels(Labels.of(batch.owner()))
-                .setSchema(
-                    new TableSchema()
-                        .setFields(
-                            layout.destinationColumns().stream()
-                                .map(SchemaMigration::field)
-                                .toList()))
-                .setTimePartitioning(
-                    by instanceof Partitioning.ByTime time
-                        ? new TimePartitioning()
-                            .setField(time.column().text())
-                            .setType(time.unit().name())
-                        : null)
-                .setRangePartitioning(
-                    by instanceof Partitioning.ByNumber numbers
-                        ? new RangePartitioning()
-                            .setField(numbers.column().text())
-                            .setRange(
-                                new RangePartitioning.Range()
-                                    .setStart(numbers.start())
-                                    .setEnd(numbers.end())
-                                    .setInterval(numbers.interval()))
-                        : null)
+                .setSchema(new TableSchema().setFields(fields))
                 .setClustering(clustering().orElse(null))
                 .setEncryptionConfiguration(work.encryption()));
+  }
+
+  /** Gives the definition of a new table this layout's partitions. */
+  static Table partitioned(Table table, StorageLayout storage) {
+    Partitioning by = storage.partitions().orElse(null);
+    return table
+        .setTimePartitioning(
+            by instanceof Partitioning.ByTime time
+                ? new TimePartitioning().setField(time.column().text()).setType(time.unit().name())
+                : null)
+        .setRangePartitioning(
+            by instanceof Partitioning.ByNumber numbers
+                ? new RangePartitioning()
+                    .setField(numbers.column().text())
+                    .setRange(
+                        new RangePartitioning.Range()
+                            .setStart(numbers.start())
+                            .setEnd(numbers.end())
+                            .setInterval(numbers.interval()))
+                : null);
+  }
+
+  /** Whether the batch replaces this table by one with other partitions. */
+  static boolean swaps(Batch batch, Table live) {
+    return batch.scope().whole()
+        && !batch
+            .storage()
+            .partitions()
+            .equals(Optional.ofNullable(SqlTable.of(live).partitioning()));
   }
 
   /** Empty if the table has been changed, by this or by others, and must be read again. */
@@ -89,19 +99,23 @@ record TableChanges(
       api.patch(live, Expiration.removal(live));
       return Optional.empty();
     }
-    var migration = new SchemaMigration(live, batch.layout(), previous);
+    var migration = new SchemaMigration(live, batch, previous);
     boolean replacesRows = batch.scope().whole() && !migration.keepsVersions();
     List<Column> widened = replacesRows ? List.of() : migration.widened(batch.full());
     if (PrimaryKeys.mustGo(live, previous, batch.layout(), widened)) {
       api.patch(live, new Table().setTableConstraints(PrimaryKeys.without(live)));
       return Optional.empty();
     }
+    var rebuild = new Rebuild(jobs, work, batch, live, migration);
+    if (swaps(batch, live)) {
+      return Swap.next(jobs, batch, live)
+          .prepare(rebuild, former, unloaded, stillReplaceable, notes(live));
+    }
     // A mark that is added in place would make live rows of another mode's. Under row access
     // policies that, and columns out of order, are better than a table that stops.
     boolean fits = migration.inOrder() && batch.layout().deleted() == null;
     if (replacesRows && !(migration.additive() && (fits || hasRowPolicies.getAsBoolean()))) {
-      return new Rebuild(jobs, work, batch, live, migration)
-          .prepare(unloaded, stillReplaceable, notes(live));
+      return rebuild.prepare(unloaded, stillReplaceable, notes(live));
     }
     if (!widened.isEmpty()) {
       if (batch.full() && clusteredOn(live, widened)) {
@@ -167,6 +181,15 @@ record TableChanges(
     } catch (TransferException e) {
       if (e.code() != ErrorCode.BIGQUERY_ERROR) {
         throw e;
+      }
+      if (batch.full()
+          && columns.stream()
+              .anyMatch(
+                  column ->
+                      SqlTable.partitionColumn(live)
+                          .filter(column.name().text()::equalsIgnoreCase)
+                          .isPresent())) {
+        throw LiveTable.partitionColumnLost(batch, live, Optional.empty());
       }
       throw batch.full()
           ? SchemaMigration.cannotRetype(batch.layout(), columns)

@@ -9,6 +9,7 @@ import dev.snowmelt.report.BillText;
 import dev.snowmelt.report.Json;
 import dev.snowmelt.report.Remark;
 import dev.snowmelt.report.Remarks;
+import dev.snowmelt.spi.SideTable;
 import dev.snowmelt.table.WriteMode;
 import java.time.Instant;
 import java.util.List;
@@ -95,7 +96,13 @@ record TableRow(TableStatus status, Instant now) implements TableList.Row {
   /** The statements that delete its snapshots, oldest first. */
   String drops() {
     return status.snapshots().stream()
-        .map(name -> "DROP SNAPSHOT TABLE `%s.%s`;".formatted(status.dataset(), name))
+        .map(
+            name ->
+                "DROP %s `%s.%s`;"
+                    .formatted(
+                        SideTable.KEPT.idIn(name.text()).isPresent() ? "TABLE" : "SNAPSHOT TABLE",
+                        status.dataset(),
+                        name))
         .collect(Collectors.joining("\n"));
   }
 }

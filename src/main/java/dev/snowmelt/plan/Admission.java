@@ -8,6 +8,7 @@ import dev.snowmelt.error.ErrorCode;
 import dev.snowmelt.error.ErrorInfo;
 import dev.snowmelt.error.RestartBatchException;
 import dev.snowmelt.error.TransferException;
+import dev.snowmelt.plan.layout.Repartitioning;
 import dev.snowmelt.spi.Destination;
 import dev.snowmelt.spi.DestinationTable;
 import dev.snowmelt.state.Batch;
@@ -57,7 +58,7 @@ public final class Admission {
                         .isPresent());
     if (batch.scope().whole()) {
       requireMarkIsBool(batch, target);
-      target.checkReplaceable(batch, synced.orElse(null));
+      target.checkReplaceable(Repartitioning.of(state, batch, target).batch(), synced.orElse(null));
       requireKeyNamesKept(batch, synced.map(SyncedTable::layout), target);
     } else if (synced.isEmpty()) {
       throw new RestartBatchException("the destination is no longer as the last batch left it.");

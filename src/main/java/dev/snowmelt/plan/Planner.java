@@ -17,6 +17,7 @@ import dev.snowmelt.spi.Source;
 import dev.snowmelt.state.Batch;
 import dev.snowmelt.state.LastCopy;
 import dev.snowmelt.state.LastFailure;
+import dev.snowmelt.state.Scope;
 import dev.snowmelt.state.Step;
 import dev.snowmelt.state.SyncedTable;
 import dev.snowmelt.state.TableState;
@@ -147,7 +148,24 @@ public final class Planner {
         .check(state, layout)
         .map(Decision.class::cast)
         .or(() -> destinations.refusal(table, destination).map(Decision.Refused::new))
-        .orElseGet(() -> unlessBackingOff(state, rules(state, layout, columns, intact).decide()));
+        .orElseGet(
+            () ->
+                unlessBackingOff(
+                    state,
+                    asRequested(
+                        state, destination, rules(state, layout, columns, intact).decide())));
+  }
+
+  /** A first copy into a table that exists may change its layout, if a caller asks for it now. */
+  private Decision asRequested(
+      TableState state, Optional<DestinationTable> destination, Decision decision) {
+    return decision instanceof Decision.Work work
+            && state.synced() == null
+            && destination.isPresent()
+            && demands.apply(state).acceptsColumns()
+        ? new Decision.Work(
+            work.layout(), Scope.everyRow(FullCopyReason.REQUESTED), work.schemaChanges())
+        : decision;
   }
 
   /** The layout that a table would get if nothing stopped its copy. */

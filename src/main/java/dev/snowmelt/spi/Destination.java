@@ -1,5 +1,6 @@
 package dev.snowmelt.spi;
 
+import com.google.errorprone.annotations.CanIgnoreReturnValue;
 import dev.snowmelt.config.Transfer;
 import dev.snowmelt.error.SnowmeltException;
 import dev.snowmelt.report.Finding;
@@ -82,6 +83,14 @@ public interface Destination {
     Outcome outcome(Batch batch, Step.Applying applying);
 
     /**
+     * Once a swap has renamed the destination, gives its name to the replacement. Safe to repeat.
+     *
+     * @return false if the swap never got that far, and so is left alone
+     */
+    @CanIgnoreReturnValue
+    boolean finishSwap(Batch batch, String swapId);
+
+    /**
      * Makes sure that no forgotten batch can still change a destination: deletes the work tables
      * whose names have one of these {@linkplain Owner#prefix prefixes}, then waits for such jobs.
      */
@@ -133,6 +142,12 @@ public interface Destination {
 
     boolean hasRowPolicies();
 
+    /** What a swap for a table with other partitions would lose, or cannot check, as a sentence. */
+    Optional<String> swapObstacle();
+
+    /** Whether a snapshot would lose rows to the dataset's default partition expiration. */
+    boolean snapshotWouldExpire();
+
     /**
      * Refuses, before anything is paid for, a full copy that would lose or expose something.
      *
@@ -141,14 +156,14 @@ public interface Destination {
     void checkReplaceable(Batch batch, @Nullable SyncedTable previous);
 
     /**
-     * Keeps the rows as a snapshot, unless that exists. It expires after {@code life}, or else
-     * never.
+     * Keeps the rows as the snapshot or {@linkplain SideTable#KEPT table} of this name, unless that
+     * exists. It expires after {@code life}, or else never.
      */
     void preserve(Batch batch, TableName snapshot, @Nullable Duration life);
 
     /**
-     * Creates the table, or gives it the batch's columns, or builds its replacement. Changes no
-     * row.
+     * Creates the table, or gives it the batch's columns, or builds its replacement, as it does if
+     * a whole copy has other partitions. Changes no row.
      *
      * @param former the folded names of the columns that live rows are to be NULL in
      * @return empty if the table has moved and must be read again

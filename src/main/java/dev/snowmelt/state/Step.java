@@ -107,14 +107,20 @@ public sealed interface Step {
       long created,
       long rowsBefore,
       @Nullable Rebuilt rebuilt)
-      implements Step {}
+      implements Step {
+    public Optional<String> swapId() {
+      return Optional.ofNullable(rebuilt).map(Rebuilt::swapId);
+    }
+  }
 
   /**
-   * A replacement for the destination, waiting in the work dataset.
+   * A replacement for the destination, waiting to take its place.
    *
    * @param settings the destination's labels and other settings, as a table resource in JSON
+   * @param swapId the id in its name, if it waits beside the destination to be renamed; null if it
+   *     waits in the work dataset to be copied
    */
-  record Rebuilt(Tally tally, String settings) {}
+  record Rebuilt(Tally tally, String settings, @Nullable String swapId) {}
 
   /** What the unload wrote, once that is known. */
   default Optional<Unloaded> files() {

@@ -1,5 +1,6 @@
 package dev.snowmelt.state;
 
+import com.fasterxml.jackson.annotation.JsonInclude;
 import com.google.common.collect.Sets;
 import dev.snowmelt.config.Transfer;
 import dev.snowmelt.state.usage.TableUsage;
@@ -55,15 +56,24 @@ public record TableState(
    *
    * @param addedColumns the folded names of the columns that they added, which are thus not a
    *     user's; and of those that earlier batches filled and that marked rows still have
+   * @param createdTable whether one of them created it, so that its layout binds nobody yet
    */
-  public record Preparation(@Nullable Snapshot snapshot, Set<String> addedColumns) {
-    public static final Preparation NONE = new Preparation(null, Set.of());
+  public record Preparation(
+      @Nullable Snapshot snapshot,
+      Set<String> addedColumns,
+      @JsonInclude(JsonInclude.Include.NON_DEFAULT) boolean createdTable) {
+    public static final Preparation NONE = new Preparation(null, Set.of(), false);
+
+    public Preparation withSnapshot(Snapshot taken) {
+      return new Preparation(taken, addedColumns, createdTable);
+    }
 
     /** What remains once a batch of this layout has committed. */
     public Preparation committed(Layout layout) {
       return layout.deleted() == null
           ? NONE
-          : new Preparation(null, Set.copyOf(Sets.difference(addedColumns, layout.foldedNames())));
+          : new Preparation(
+              null, Set.copyOf(Sets.difference(addedColumns, layout.foldedNames())), false);
     }
   }
 
@@ -166,7 +176,7 @@ public record TableState(
                     : contents)
         .withPreparation(
             snapshot != null && snapshot.modified() == before
-                ? new Preparation(new Snapshot(snapshot.name(), after), preparation.addedColumns())
+                ? preparation.withSnapshot(new Snapshot(snapshot.name(), after))
                 : preparation);
   }
 

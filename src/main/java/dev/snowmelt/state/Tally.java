@@ -12,6 +12,12 @@ import org.jspecify.annotations.Nullable;
 public record Tally(Rows rows, Map<String, Long> lostNanoseconds, @Nullable Long bytesBilled) {
   public static final Tally NOTHING = new Tally(new Rows(0, 0, 0), Map.of(), 0L);
 
+  /** With what another job of the batch was billed. */
+  public Tally alsoBilled(@Nullable Long more) {
+    return new Tally(
+        rows, lostNanoseconds, bytesBilled == null || more == null ? null : bytesBilled + more);
+  }
+
   /**
    * Rows changed. A full copy inserts all of its rows; to a mirror an update is a delete and an
    * insert.

@@ -27,6 +27,11 @@ public record Column(
     return added(name, new SourceType(SourceType.Kind.BOOLEAN, "BOOLEAN", 0, 0), TargetType.BOOL);
   }
 
+  /** A column that is no longer copied, and stays in the destination with no values. */
+  public static Column ofNulls(ColumnName name, TargetType type) {
+    return added(name, WATERMARK, type);
+  }
+
   private static Column added(ColumnName name, SourceType from, TargetType type) {
     return new Column(
         new SourceColumn(new Identifier("(" + name + ")"), from, true, false, null),

@@ -4,11 +4,6 @@ import java.util.Locale;
 
 /** BigQuery's partitions by the values of one column. */
 public sealed interface Partitioning {
-  /** The table's rows may exist nowhere else, and one with a primary key cannot be renamed. */
-  String HOW_TO_CHANGE =
-      "BigQuery cannot change a table's partitioning, so give the table another \"name\" in the schema file."
-          + " It is then copied to a new table, and the old one keeps its rows. If it has policy tags or row access"
-          + " policies, first create the new table with them, and set replace_existing_tables.";
 
   ColumnName column();
 

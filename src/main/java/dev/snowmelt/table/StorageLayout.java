@@ -41,6 +41,14 @@ public record StorageLayout(
     return clustering == null ? List.of() : clustering.value();
   }
 
+  /** The partition column, if Snowmelt chose it and it is no longer copied. It stays as NULLs. */
+  public Optional<ColumnName> emptiedColumn(Layout layout) {
+    return Optional.ofNullable(partitioning)
+        .filter(choice -> choice.chosenBy() == Chooser.SNOWMELT)
+        .map(choice -> choice.value().column())
+        .filter(name -> !layout.foldedNames().contains(ColumnName.fold(name.text())));
+  }
+
   /** After a merge by the key was declined. A guess of Snowmelt's is then not tried again. */
   public StorageLayout afterDeclinedMerge() {
     return mergeKey != null && mergeKey.chosenBy() == Chooser.SNOWMELT

@@ -46,7 +46,7 @@ class ErrorsTest {
   void tooManyPartitionsAreMendedByANewTableBesideTheOld(String message) {
     TransferException failure = failure("resourcesExceeded", message);
     assertThat(failure.code()).isEqualTo(ErrorCode.TOO_MANY_PARTITIONS);
-    assertThat(failure).hasMessageContaining("another \"name\"").hasMessageNotContaining("drop");
+    assertThat(failure).hasMessageContaining("\"full\": true").hasMessageNotContaining("drop");
   }
 
   @Test

@@ -5,9 +5,13 @@ import static org.assertj.core.api.Assertions.assertThat;
 import com.fasterxml.jackson.databind.JsonNode;
 import com.google.common.collect.ObjectArrays;
 import dev.snowmelt.Scenario;
+import dev.snowmelt.sandbox.client.BigQueryClient;
 import dev.snowmelt.sandbox.core.Counter;
 import java.util.List;
+import java.util.Map;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.ValueSource;
 
 /**
  * With {@code partitioning} AUTO, a large table gets a layout under which a change reads little of
@@ -102,6 +106,64 @@ class AutomaticLayoutTest extends Scenario {
         .contains("has grown enough", "each day of PLACED");
     assertThat(run("action", "plan", "full", true).notes())
         .contains("each day of PLACED", "absent for a moment");
+  }
+
+  @ParameterizedTest
+  @ValueSource(strings = {"MIRROR", "UPSERT", "HISTORY", "SOFT_DELETE"})
+  void theChosenColumnMayLeaveTheSource(String mode) {
+    create("t", 2000, "n id, " + PLACED);
+    automatic("write_mode", mode, "on_schema_change", "EVOLVE", "custom_schema_file_path", keyed());
+    run();
+
+    create("t", 3, "n id");
+    assertThat(run().table("T").toString()).contains("stays as NULLs");
+    create("t", 3, "n id, 1 other");
+    run();
+    source("UPDATE t SET v = 'x' WHERE id = 1");
+    run().moved("T", "INCREMENTAL");
+
+    assertThat(resource("T").at("/timePartitioning/field").asText()).isEqualTo("PLACED");
+    assertThat(bigQuery.tableIds(id)).containsExactly("T");
+    assertVerified();
+    run("full", true);
+    assertThat(resource("T").has("timePartitioning")).isFalse();
+  }
+
+  @ParameterizedTest
+  @ValueSource(booleans = {false, true})
+  void aRequestedCopyMendsAChosenColumnThatIsRetyped(boolean stateIsLost) {
+    create("t", 2000, "n id, " + PLACED);
+    automatic("on_schema_change", "EVOLVE");
+    run();
+    if (stateIsLost) {
+      loseState();
+    }
+    create("t", 3, "n id, 'soon' placed");
+
+    call().failed("T", "DESTINATION_INCOMPATIBLE", "partitioned by PLACED", "\"full\"");
+    run("full", true);
+
+    assertThat(rows("T")).hasSize(3);
+  }
+
+  @Test
+  void aDefaultPartitionExpirationDeletesNoRowAndStopsNothing() {
+    String table = BigQueryClient.tablePath(id, "T");
+    bigQuery.send(
+        "PATCH",
+        table.substring(0, table.indexOf("/tables/")),
+        Map.of("defaultPartitionExpirationMs", 86_400_000));
+    create("t", 2000, "n id, " + PLACED);
+    automatic();
+    run();
+    loseState();
+    create("t", 2000, "n id, 1 other, " + PLACED);
+
+    String kept = run().table("T").path("preservedAs").asText();
+
+    assertThat(resource("T").at("/timePartitioning/field").asText()).isEqualTo("PLACED");
+    assertThat(resource("T").path("numRows").asInt()).isEqualTo(2000);
+    assertThat(resource(kept).path("numRows").asInt()).isEqualTo(2000);
   }
 
   @Test

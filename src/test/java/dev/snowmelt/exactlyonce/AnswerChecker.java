@@ -361,7 +361,10 @@ final class AnswerChecker {
           && own.covers(table)
           && firstHand
           && caller.madeRequest()) {
-        assertThat(table.checker().stored()).as("the forgotten table's state").isEmpty();
+        // A stopped table keeps its last columns, since forgetting releases no stop.
+        assertThat(table.checker().stored().filter(state -> !state.onlyRemembered()))
+            .as("the forgotten table's state")
+            .isEmpty();
       } else if (own.is(Call.Action.RUN) && own.covers(table) && !table.droppedSince(own.since)) {
         ledger.requireCopies(table, own);
         // A plain call that continues a run also moves newer changes. A view has no token to show

@@ -66,7 +66,12 @@ interface Backend {
   /** Inserts a marked row, as other tools leave them. */
   void addMarkedRow(String table, String key, String value);
 
-  /** Empty if there is no such table. */
+  /** False between the two renames of a swap. */
+  default boolean named(String table) {
+    return true;
+  }
+
+  /** Empty if there is no such table. Between two renames, the rows of its replacement. */
   Optional<Multiset<Row>> destination(String table);
 
   List<Multiset<Row>> snapshots(String table);

@@ -94,7 +94,7 @@ final class DestinationChecker {
     Batch batch = state.batch();
     if (batch != null) {
       (batch.end().exact() ? exactEnds : inexactEnds).add(batch.end().instant());
-      events.beforeSaving(batch);
+      events.beforeSaving(batch, state.synced() == null);
     }
     if (applying(state)) {
       inspect();

@@ -172,6 +172,11 @@ final class MemoryBackend implements Backend, Staging {
   }
 
   @Override
+  public boolean named(String table) {
+    return !bigQuery.halfSwapped(new TableName(table));
+  }
+
+  @Override
   public void stopFaults() {
     clock.makeWorkQuick();
     bigQuery.plannedFailures().clear();

@@ -18,6 +18,7 @@ import dev.snowmelt.spi.Checksums;
 import dev.snowmelt.spi.Deadline;
 import dev.snowmelt.spi.Destination;
 import dev.snowmelt.spi.DestinationTable;
+import dev.snowmelt.spi.SideTable;
 import dev.snowmelt.state.Batch;
 import dev.snowmelt.state.BatchLocations;
 import dev.snowmelt.state.Owner;
@@ -71,18 +72,29 @@ final class MemoryBigQuery implements Destination {
   private final List<TransferException> plannedFailures = new ArrayList<>();
   private final Map<TableName, Table> tables = new HashMap<>();
 
+  private final Map<String, Tally> built = new HashMap<>();
+  private int swaps;
+
+  /** The replacements whose swap has made only its first rename, by their destination. */
+  private final Map<TableName, TableName> halfSwapped = new HashMap<>();
+
   MemoryBigQuery(VirtualClock clock, Map<String, StagedRows> files) {
     this.clock = clock;
     this.files = files;
   }
 
   Optional<Multiset<Row>> rows(TableName name) {
-    return Optional.ofNullable(tables.get(name)).map(found -> HashMultiset.create(found.rows()));
+    return Optional.ofNullable(tables.get(name))
+        .or(() -> Optional.ofNullable(halfSwapped.get(name)).map(tables::get))
+        .map(found -> HashMultiset.create(found.rows()));
   }
 
   List<Multiset<Row>> snapshots(TableName of) {
-    return List.copyOf(
-        Maps.filterKeys(snapshots, name -> name.text().startsWith(of.text())).values());
+    Map<TableName, Multiset<Row>> all = new HashMap<>(snapshots);
+    tables.keySet().stream()
+        .filter(name -> SideTable.KEPT.idIn(name.text()).isPresent())
+        .forEach(name -> all.put(name, rows(name).orElseThrow()));
+    return List.copyOf(Maps.filterKeys(all, name -> name.text().startsWith(of.text())).values());
   }
 
   Set<String> workTables() {
@@ -91,6 +103,11 @@ final class MemoryBigQuery implements Destination {
 
   List<TransferException> plannedFailures() {
     return plannedFailures;
+  }
+
+  /** Whether the table's name is absent, between the two renames of a swap. */
+  boolean halfSwapped(TableName name) {
+    return halfSwapped.containsKey(name);
   }
 
   void drop(TableName name) {
@@ -188,6 +205,34 @@ final class MemoryBigQuery implements Destination {
     MemoryWrite written = MemoryWrite.of(batch, inPlace ? held : List.of(), work, former);
     write(name, columns, written.rows());
     return new Outcome.Committed(written.tally(), clock.next());
+  }
+
+  /** Every other swap fails after its first rename, which the adapter reports as committed. */
+  private Outcome swap(Batch batch, String id, Tally tally) {
+    TableName name = batch.layout().destination();
+    TableName replacement = SideTable.REPLACEMENT.of(name, id);
+    found(workTables.get(batch.name()));
+    existing(replacement);
+    rename(name, SideTable.KEPT.of(name, id));
+    halfSwapped.put(name, replacement);
+    if (++swaps % 2 == 0) {
+      secondRename(name, replacement);
+    }
+    return new Outcome.Committed(tally, clock.next());
+  }
+
+  private void secondRename(TableName name, TableName replacement) {
+    if (tables.containsKey(replacement)) {
+      rename(replacement, name);
+      halfSwapped.remove(name);
+    }
+  }
+
+  private void rename(TableName from, TableName to) {
+    if (tables.putIfAbsent(to, existing(from)) != null) {
+      throw ErrorCode.BIGQUERY_ERROR.exception("Already exists: %s", to);
+    }
+    tables.remove(from);
   }
 
   private static List<String> names(Layout layout) {
@@ -289,6 +334,20 @@ final class MemoryBigQuery implements Destination {
     @Override
     public Outcome outcome(Batch batch, Step.Applying applying) {
       return poll(applying.jobId());
+    }
+
+    @Override
+    public boolean finishSwap(Batch batch, String swapId) {
+      TableName name = batch.layout().destination();
+      TableName replacement = SideTable.REPLACEMENT.of(name, swapId);
+      if (!clock.ask(
+          "BIGQUERY read table", () -> tables.containsKey(SideTable.KEPT.of(name, swapId)))) {
+        return false;
+      }
+      if (clock.ask("BIGQUERY read table", () -> tables.containsKey(replacement))) {
+        complete("rename", batch.name() + clock.next(), () -> secondRename(name, replacement));
+      }
+      return true;
     }
 
     @Override
@@ -400,6 +459,16 @@ final class MemoryBigQuery implements Destination {
     }
 
     @Override
+    public Optional<String> swapObstacle() {
+      return Optional.empty();
+    }
+
+    @Override
+    public boolean snapshotWouldExpire() {
+      return false;
+    }
+
+    @Override
     public Optional<Long> finish(Batch batch, Step.@Nullable Rebuilt rebuilt) {
       return label(requireNonNull(seen), batch);
     }
@@ -454,12 +523,17 @@ final class MemoryBigQuery implements Destination {
       boolean keepsVersions =
           Stream.of(Row.VALID_FROM, Row.DELETED)
               .anyMatch(mark -> wanted.contains(mark) && seen.columns().contains(mark));
+      if (batch.scope().whole() && !batch.storage().partitions().equals(partitioning())) {
+        return prepareSwap(batch, seen, keepsVersions, former);
+      }
       if (batch.scope().whole()
           && !keepsVersions
           && (wanted.contains(Row.DELETED) || !wanted.containsAll(seen.columns()))) {
         client.complete("build", batch.name(), () -> found(workTables.get(batch.name())));
         return ifUnmoved("read table again", () -> {})
-            .map(ready -> prepared(batch, ready, new Step.Rebuilt(Tally.NOTHING, ""), Set.of()));
+            .map(
+                ready ->
+                    prepared(batch, ready, new Step.Rebuilt(Tally.NOTHING, "", null), Set.of()));
       }
       List<String> extended =
           Stream.concat(seen.columns().stream(), wanted.stream()).distinct().toList();
@@ -467,6 +541,39 @@ final class MemoryBigQuery implements Destination {
               ? Optional.of(seen)
               : ifUnmoved("patch", () -> write(name, extended, seen.rows())))
           .map(ready -> prepared(batch, ready, null, former));
+    }
+
+    private Optional<Prepared> prepareSwap(
+        Batch batch, Table old, boolean keepsVersions, Set<String> former) {
+      // Unlike a batch's id, this is the same whenever a seed is replayed.
+      String id =
+          SideTable.id(
+              batch.end().instant(),
+              name + "/" + batch.plannedAt() + batch.step() + old.modified());
+      client.complete(
+          "build",
+          batch.name() + id,
+          () -> {
+            StagedRows work = found(workTables.get(batch.name()));
+            MemoryWrite written =
+                MemoryWrite.of(batch, keepsVersions ? old.rows() : List.of(), work, former);
+            Stream<String> staying = keepsVersions ? old.columns().stream() : Stream.empty();
+            tables.put(
+                SideTable.REPLACEMENT.of(name, id),
+                new Table(
+                    clock.next(),
+                    clock.next(),
+                    batch.owner(),
+                    batch.storage().partitions().orElse(null),
+                    Stream.concat(staying, names(batch.layout()).stream()).distinct().toList(),
+                    written.rows(),
+                    old.watermark()));
+            built.put(id, written.tally());
+          });
+      return ifUnmoved("read table again", () -> {})
+          .map(
+              ready ->
+                  prepared(batch, ready, new Step.Rebuilt(found(built.get(id)), "", id), former));
     }
 
     @CanIgnoreReturnValue
@@ -495,7 +602,14 @@ final class MemoryBigQuery implements Destination {
           List.of(),
           () -> label(ready, batch),
           (applying, matching) ->
-              submit("apply", applying.jobId(), () -> apply(batch, applying, matching, former)));
+              submit(
+                  "apply",
+                  applying.jobId(),
+                  () ->
+                      applying
+                          .swapId()
+                          .map(id -> swap(batch, id, found(built.get(id))))
+                          .orElseGet(() -> apply(batch, applying, matching, former))));
     }
 
     @Override

@@ -16,6 +16,7 @@ import dev.snowmelt.exactlyonce.Backend.ServiceFault;
 import dev.snowmelt.exactlyonce.RequestGate.Timing;
 import dev.snowmelt.report.RunState;
 import dev.snowmelt.state.TransferState;
+import dev.snowmelt.table.Partitioning;
 import dev.snowmelt.table.WriteMode;
 import java.time.Duration;
 import java.util.ArrayList;
@@ -86,6 +87,7 @@ final class RandomHistory {
   private final List<Duration> jumps;
   private final int ddlPercent;
   private final boolean editsDestination;
+  private final boolean changesLayout;
 
   RandomHistory(Backend backend, long seed) {
     this.backend = backend;
@@ -95,6 +97,7 @@ final class RandomHistory {
     jumps = JUMPS.subList(0, random.nextBoolean() ? 4 : JUMPS.size());
     ddlPercent = any(List.of(0, 2, 5, 15));
     editsDestination = random.nextInt(3) == 0;
+    changesLayout = random.nextInt(3) == 0;
     List<RandomSourceEdits.Kind> kinds = TABLES.stream().map(name -> any(SOURCES)).toList();
     hasView = kinds.contains(RandomSourceEdits.Kind.VIEW);
     transfer = new ModelledTransfer(backend, settings());
@@ -161,13 +164,19 @@ final class RandomHistory {
     } else if (roll == 54) {
       transfer.configure(settings());
       note("configuration edits", transfer.settings());
-    } else if (roll > 54 && roll < 61 && editsDestination) {
+    } else if (roll > 54 && roll < 61 && editsDestination && backend.named(table.name())) {
       editDestination(table, any(List.of(DestinationEdit.values())));
     } else if (roll >= 61 && roll < 64 && marksRows()) {
       transfer.configure(transfer.settings().withKey(any(KEYS)));
       note("key changes", transfer.settings().key());
-    } else if (roll >= 64 && roll < 70 && answers.quiet() && table.checker().holdsMarks()) {
+    } else if (roll >= 64
+        && roll < 70
+        && answers.quiet()
+        && table.checker().holdsMarks()
+        && backend.named(table.name())) {
       addToMarkedTable(table);
+    } else if (roll >= 70 && roll < 73 && changesLayout) {
+      changeLayout();
     } else if (source.dropped()) {
       source.bringBack();
     } else if (roll >= 100 - ddlPercent) {
@@ -188,6 +197,14 @@ final class RandomHistory {
       complete(transfer.run());
       complete(call);
     }
+  }
+
+  /** The schema file asks for other partitions, and a call for the copy that swaps the tables. */
+  private void changeLayout() {
+    transfer.configure(transfer.settings().withOtherPartitions());
+    note("layout changes", transfer.settings().unit());
+    jump(TransferState.LEASE.plusSeconds(1));
+    proceed(begin(transfer.full(null)), interruption(backend.requestsPerTable() * TABLES.size()));
   }
 
   /** A table fails often enough to back off, and is then asked for. */
@@ -244,7 +261,8 @@ final class RandomHistory {
         random.nextInt(3) > 0 || hasView,
         random.nextInt(3) == 0,
         List.of(Row.KEY),
-        false);
+        false,
+        Partitioning.Unit.DAY);
   }
 
   private void insertIntoAll() {

@@ -15,8 +15,10 @@ import dev.snowmelt.report.Json;
 import dev.snowmelt.report.RunState;
 import dev.snowmelt.report.TableReport;
 import dev.snowmelt.state.TransferState;
+import dev.snowmelt.table.ColumnName;
 import dev.snowmelt.table.FullCopyReason;
 import dev.snowmelt.table.Identifier;
+import dev.snowmelt.table.Partitioning;
 import dev.snowmelt.table.WriteMode;
 import java.nio.file.Path;
 import java.util.ArrayList;
@@ -25,7 +27,6 @@ import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.Random;
-import java.util.Set;
 import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 import org.junit.jupiter.api.Tag;
@@ -65,6 +66,12 @@ class RequestSweepTest {
     VIEW(WriteMode.MIRROR, FullCopyReason.NOT_TRACKABLE, 30),
     /** A request with an id asks for a full copy. */
     REQUESTED(WriteMode.MIRROR, FullCopyReason.REQUESTED, 30),
+    /**
+     * It also asks for other partitions, so a table with a primary key is swapped for a new one.
+     */
+    SWAP(WriteMode.UPSERT, FullCopyReason.REQUESTED, 30),
+    /** The same, for a table whose marked rows must reach the new one. */
+    SWAP_WITH_OLD_ROWS(WriteMode.SOFT_DELETE, FullCopyReason.REQUESTED, 30),
     /** A resume ends an append whose call ran out of time. */
     RESUME(WriteMode.APPEND, null, 15),
     /** A forget ends such an append, whose job has been sent. */
@@ -188,7 +195,7 @@ class RequestSweepTest {
       if (run == RunKind.FORGET) {
         return transfer.call(Call.Action.FORGET, "T");
       }
-      return run == RunKind.REQUESTED ? transfer.full(table.fresh()) : transfer.run();
+      return run.reason == FullCopyReason.REQUESTED ? transfer.full(table.fresh()) : transfer.run();
     }
 
     private void prepare() {
@@ -220,6 +227,10 @@ class RequestSweepTest {
           answers.inject(ServiceFault.STATE_IS_LOST);
           table.editDestination(Backend.DestinationEdit.DROP, "", false);
           table.checker().inspect();
+          changeRows();
+        }
+        case SWAP, SWAP_WITH_OLD_ROWS -> {
+          transfer.configure(transfer.settings().withOtherPartitions());
           changeRows();
         }
         case SAME_ROWS -> rebuild();
@@ -280,7 +291,7 @@ class RequestSweepTest {
           table.insert();
         }
         answers.advance(TransferState.LEASE.plusSeconds(1));
-        Call next = run == RunKind.REQUESTED ? caller.call : transfer.run();
+        Call next = run.reason == FullCopyReason.REQUESTED ? caller.call : transfer.run();
         assertThat(reason(answers.call(next)))
             .isIn(run == RunKind.FORGET ? FullCopyReason.FIRST_RUN : run.reason, null);
         answers.proceed(caller, Interruption.NONE);
@@ -290,10 +301,14 @@ class RequestSweepTest {
         requirePartitions(answer.table(table).path("partitions"));
       }
       // These promise only the rows from before their run's first call, or none.
-      if (Set.of(RunKind.FORGET, RunKind.REQUESTED, RunKind.VIEW).contains(run)) {
+      if (run == RunKind.FORGET || run == RunKind.VIEW || run.reason == FullCopyReason.REQUESTED) {
         succeed(transfer.run());
       }
       table.checker().requireCurrent(run.writeMode);
+      if (run == RunKind.SWAP || run == RunKind.SWAP_WITH_OLD_ROWS) {
+        assertThat(table.checker().stored().orElseThrow().synced().recordedStorage().partitions())
+            .contains(new Partitioning.ByTime(new ColumnName(Row.DAY), transfer.settings().unit()));
+      }
     }
 
     private void requirePartitions(JsonNode partitions) {

@@ -19,6 +19,7 @@ import dev.snowmelt.sandbox.core.Fault;
 import dev.snowmelt.sandbox.core.Traffic;
 import dev.snowmelt.spi.Platform;
 import dev.snowmelt.spi.Services;
+import dev.snowmelt.spi.SideTable;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.HashMap;
@@ -196,7 +197,11 @@ final class SandboxBackend implements Backend, AutoCloseable {
       schema = scenario.resource(table).path("schema");
     } catch (IllegalStateException e) {
       assertThat(e).hasMessageContaining("Not found");
-      return Optional.empty();
+      // A stalled instance's job may be between the renames of a swap. Jobs end in order.
+      scenario.destination("SELECT 1");
+      return scenario.bigQuery.tableIds(scenario.id).contains(table)
+          ? destination(table)
+          : Optional.empty();
     }
     Supplier<Boolean> moved = () -> !schema.equals(scenario.resource(table).path("schema"));
     try {
@@ -228,6 +233,7 @@ final class SandboxBackend implements Backend, AutoCloseable {
     List<String> names =
         scenario.bigQuery.tableIds(scenario.id).stream()
             .filter(name -> name.startsWith(table + "_"))
+            .filter(name -> SideTable.REPLACEMENT.idIn(name).isEmpty())
             .toList();
     return Lists.transform(names, this::read);
   }

@@ -37,11 +37,12 @@ final class TableEvents {
     this.tick = tick;
   }
 
-  void beforeSaving(Batch batch) {
+  /** {@code first} is true of a copy that is due with no request, whatever reason it gives. */
+  void beforeSaving(Batch batch, boolean first) {
     lastBatchAt = tick.getAsInt();
     int begunAt = batchesBegunAt.computeIfAbsent(batch.id(), id -> lastBatchAt);
     if (batch.step() instanceof Step.Applying) {
-      Optional.ofNullable(batch.scope().reason())
+      Optional.ofNullable(first ? FullCopyReason.FIRST_RUN : batch.scope().reason())
           .ifPresent(reason -> applying.put(batch.plannedAt(), new FullCopy(begunAt, reason)));
     }
   }

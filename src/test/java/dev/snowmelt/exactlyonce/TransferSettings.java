@@ -3,6 +3,7 @@ package dev.snowmelt.exactlyonce;
 import com.google.common.collect.Lists;
 import dev.snowmelt.config.Transfer;
 import dev.snowmelt.report.Json;
+import dev.snowmelt.table.Partitioning;
 import dev.snowmelt.table.WriteMode;
 import java.util.ArrayList;
 import java.util.List;
@@ -14,11 +15,12 @@ import java.util.stream.Stream;
  * The part of a transfer's files that histories edit.
  *
  * @param writeMode REPLACE stands for ingestion mode FULL
- * @param partitioned whether a schema file asks for partitions by day, and marks the key
+ * @param partitioned whether a schema file asks for partitions, and marks the key
  * @param verifies whether runs verify each table every hour
  * @param key the columns that the schema file marks as the key. With none, a table has the key that
  *     it declares, and a view has no key
  * @param keyRenamed whether the schema file gives those another name
+ * @param unit of the partitions that the schema file asks for
  */
 record TransferSettings(
     List<String> tables,
@@ -28,7 +30,8 @@ record TransferSettings(
     boolean partitioned,
     boolean verifies,
     List<String> key,
-    boolean keyRenamed) {
+    boolean keyRenamed,
+    Partitioning.Unit unit) {
   static TransferSettings of(WriteMode writeMode) {
     return new TransferSettings(
         List.of("T"),
@@ -38,22 +41,30 @@ record TransferSettings(
         false,
         false,
         List.of(Row.KEY),
-        false);
+        false,
+        Partitioning.Unit.DAY);
   }
 
   TransferSettings withPartitions() {
     return new TransferSettings(
-        tables, writeMode, onSchemaChange, fileMb, true, verifies, key, keyRenamed);
+        tables, writeMode, onSchemaChange, fileMb, true, verifies, key, keyRenamed, unit);
+  }
+
+  /** With partitions that take a new table. */
+  TransferSettings withOtherPartitions() {
+    var other = unit == Partitioning.Unit.DAY ? Partitioning.Unit.MONTH : Partitioning.Unit.DAY;
+    return new TransferSettings(
+        tables, writeMode, onSchemaChange, fileMb, true, verifies, key, keyRenamed, other);
   }
 
   TransferSettings withKey(List<String> columns) {
     return new TransferSettings(
-        tables, writeMode, onSchemaChange, fileMb, true, verifies, columns, false);
+        tables, writeMode, onSchemaChange, fileMb, true, verifies, columns, false, unit);
   }
 
   TransferSettings withRenamedKey() {
     return new TransferSettings(
-        tables, writeMode, onSchemaChange, fileMb, true, verifies, List.of(Row.KEY), true);
+        tables, writeMode, onSchemaChange, fileMb, true, verifies, List.of(Row.KEY), true, unit);
   }
 
   String schemaPath() {
@@ -75,6 +86,7 @@ record TransferSettings(
     }
     if (column.equals(Row.DAY)) {
       usage.add("PARTITIONING");
+      return Map.of("originalName", column, "usageType", usage, "partitionUnit", unit.name());
     }
     return keyRenamed && key.contains(column)
         ? Map.of("originalName", column, "name", "NEW_" + column, "usageType", usage)

@@ -119,7 +119,6 @@ class SchemaFileTest extends Scenario {
     call().failed("T", "TOO_MANY_PARTITIONS", "MONTH");
 
     schemaFile(entry.formatted("MONTH"));
-    destination("DROP TABLE DS.T");
     run();
 
     assertThat(resource("T").path("numRows").asInt()).isEqualTo(5000);

@@ -15,7 +15,7 @@ import dev.snowmelt.plan.Planner;
 import dev.snowmelt.plan.Preflight;
 import dev.snowmelt.plan.demand.Demand;
 import dev.snowmelt.plan.demand.Demands;
-import dev.snowmelt.plan.layout.LayoutNotes;
+import dev.snowmelt.plan.layout.Repartitioning;
 import dev.snowmelt.plan.protection.ProtectionAdvice;
 import dev.snowmelt.plan.survey.Selection;
 import dev.snowmelt.plan.survey.Survey;
@@ -145,11 +145,9 @@ public record Plan(CallContext context) implements Action {
         profiles
             ? new Profiling(context, survey.catalog()).laidOutNow(state, planned, target)
             : planned;
-    if (target.table().isPresent()) {
-      LayoutNotes.ofReplacement(batch, Preflight.existingLayout(state, target))
-          .ifPresent(notes::add);
-    }
-    return batch;
+    var repartitioning = Repartitioning.of(state, batch, target);
+    repartitioning.note().ifPresent(notes::add);
+    return repartitioning.batch();
   }
 
   private static Optional<TableReport> entryWithNoBatch(TableState state, Decision decision) {

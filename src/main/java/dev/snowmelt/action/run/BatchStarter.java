@@ -5,6 +5,7 @@ import static java.util.stream.Collectors.toSet;
 import dev.snowmelt.call.CallContext;
 import dev.snowmelt.call.Lazy;
 import dev.snowmelt.call.TableStates;
+import dev.snowmelt.error.RestartBatchException;
 import dev.snowmelt.plan.Decision;
 import dev.snowmelt.plan.Preflight;
 import dev.snowmelt.plan.survey.Survey;
@@ -74,6 +75,7 @@ final class BatchStarter implements AutoCloseable {
       // The state was restored from a backup, and the job of a later batch may still be running.
       bigQuery.fence(locations, Set.of(Owner.prefix(batch.transfer(), batch.table())));
     }
+    finishSwaps(batch);
     Source.Session settled = session.get();
     context.deadline().check();
     // Keep the failure count only if those attempts ran an unload: back-off exists to limit their
@@ -82,6 +84,18 @@ final class BatchStarter implements AutoCloseable {
         Optional.ofNullable(state.failure()).filter(last -> last.billedAttempts() > 0).orElse(null);
     states.save(state.withBatch(batch).withFailure(billed).withAbsence(null));
     return settled;
+  }
+
+  /**
+   * Ends a swap that no stored batch remembers. Otherwise this batch would find the name free, and
+   * create a table without the old rows.
+   */
+  void finishSwaps(Batch batch) {
+    for (String id : survey.destinations().unfinishedSwaps(batch)) {
+      if (context.bigQuery().finishSwap(batch, id)) {
+        throw new RestartBatchException("an earlier batch had left its destination half replaced.");
+      }
+    }
   }
 
   /**

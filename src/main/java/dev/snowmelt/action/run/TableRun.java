@@ -135,6 +135,9 @@ final class TableRun {
       driver.unload(round.survey().catalog());
       return new TableResult.Ongoing(table);
     }
+    if (!decided && batch.step() instanceof Step.Loading) {
+      round.starter().finishSwaps(batch);
+    }
     List<TableName> snapshots =
         round
             .survey()

@@ -1,6 +1,7 @@
 package dev.snowmelt.plan.layout;
 
 import dev.snowmelt.spi.Destination;
+import dev.snowmelt.spi.DestinationTable;
 import dev.snowmelt.state.Scope;
 import dev.snowmelt.state.TableState;
 import dev.snowmelt.table.Column;
@@ -33,6 +34,7 @@ public record LayoutChoice(Layout layout, Chooser keyChosenBy, @Nullable Measure
 
   /** How much a batch may change of a layout. */
   public enum Occasion {
+    /** There is no table, or only the empty one that a batch created before it failed. */
     NEW_TABLE,
     /** Somebody asked for a full copy, which may replace the table by one with other partitions. */
     REQUESTED_COPY,
@@ -43,13 +45,21 @@ public record LayoutChoice(Layout layout, Chooser keyChosenBy, @Nullable Measure
     ROUTINE;
 
     public static Occasion of(TableState state, Scope scope, Destination.Target target) {
-      if (target.table().isEmpty()) {
+      boolean unfilled =
+          state.preparation().createdTable()
+              && target.rows() == 0
+              && target.table().map(DestinationTable::owner).isPresent();
+      if (target.table().isEmpty() || (unfilled && scope.whole())) {
         return NEW_TABLE;
       }
-      if (state.synced() == null) {
-        return TAKEOVER;
+      if (scope.reason() == FullCopyReason.REQUESTED) {
+        return REQUESTED_COPY;
       }
-      return scope.reason() == FullCopyReason.REQUESTED ? REQUESTED_COPY : ROUTINE;
+      return state.synced() == null ? TAKEOVER : ROUTINE;
+    }
+
+    public boolean mayRepartition() {
+      return this == NEW_TABLE || this == REQUESTED_COPY;
     }
   }
 

@@ -3,7 +3,6 @@ package dev.snowmelt.plan.layout;
 import com.google.common.collect.Lists;
 import dev.snowmelt.error.Advice;
 import dev.snowmelt.error.AdvisedCall;
-import dev.snowmelt.state.Batch;
 import dev.snowmelt.table.ColumnName;
 import dev.snowmelt.table.Layout;
 import dev.snowmelt.table.Partitioning;
@@ -27,9 +26,7 @@ public final class LayoutNotes {
       notes.add(
           "The schema file partitions %s by %s, but its destination exists without those partitions."
               .formatted(table, wanted.column()));
-    } else if (present != null
-        && present.chosenBy() == StorageLayout.Chooser.SNOWMELT
-        && layout.columnNamed(present.value().column()).isEmpty()) {
+    } else if (present != null && actual.emptiedColumn(layout).isPresent()) {
       notes.add(
           "%s is partitioned by %s, which is no longer copied and stays as NULLs. So each change reads the whole table."
               .formatted(table, present.value().column()));
@@ -46,17 +43,5 @@ public final class LayoutNotes {
   /** The note, which may be empty, and then the request that gives the table a new layout. */
   public static Advice howToChange(String note, String transfer, TableId table) {
     return new Advice((note + " For a new layout,").strip(), AdvisedCall.fullCopy(transfer, table));
-  }
-
-  /** What {@code plan} says of a batch that gives an existing destination other partitions. */
-  public static Optional<String> ofReplacement(Batch batch, StorageLayout existing) {
-    Optional<Partitioning> partitions = batch.storage().partitions();
-    return partitions.equals(existing.partitions())
-        ? Optional.empty()
-        : Optional.of(
-            "%s is replaced by a table with %s. Its name is absent for a moment, and materialized views and indexes on it must be made again. The old table is kept, and listed like a snapshot."
-                .formatted(
-                    batch.layout().destination(),
-                    partitions.map(Object::toString).orElse("no partitions")));
   }
 }

@@ -14,6 +14,8 @@ import dev.snowmelt.plan.Admission;
 import dev.snowmelt.plan.naming.DestinationNames;
 import dev.snowmelt.spi.Destination;
 import dev.snowmelt.spi.DestinationTable;
+import dev.snowmelt.spi.SideTable;
+import dev.snowmelt.state.Batch;
 import dev.snowmelt.state.BatchLocations;
 import dev.snowmelt.state.KeptRows;
 import dev.snowmelt.state.Owner;
@@ -35,15 +37,12 @@ import java.util.Set;
 import java.util.SortedMap;
 import java.util.TreeMap;
 import java.util.concurrent.ConcurrentHashMap;
-import java.util.regex.Pattern;
+import java.util.stream.Stream;
 
 /** The BigQuery side of a survey. Each dataset is listed at most once. */
 public final class Destinations {
   /** With more datasets than this, an idle run lists them in {@link Rotation}. */
   private static final int ALWAYS_LISTED = 10;
-
-  /** What follows {@code _snapshot_} in the name of one of ours: its date and its id. */
-  private static final Pattern SNAPSHOT_SUFFIX = Pattern.compile("\\d{8}_\\p{XDigit}+");
 
   private final CallContext context;
   private final DatasetListings listings;
@@ -191,14 +190,26 @@ public final class Destinations {
         .plusListed(snapshots(synced.dataset(), synced.layout().destination()), synced.layout());
   }
 
-  /** The snapshots of a destination that Snowmelt took, for whichever transfer, oldest first. */
+  /** A destination's snapshots and kept tables, of whichever transfer, oldest first. */
   public List<TableName> snapshots(DatasetName dataset, TableName destination) {
-    String prefix = destination.with("snapshot_").text();
+    SortedMap<String, TableName> byId = new TreeMap<>();
+    for (SideTable kind : List.of(SideTable.SNAPSHOT, SideTable.KEPT)) {
+      ids(kind, dataset, destination).forEach(id -> byId.put(id, kind.of(destination, id)));
+    }
+    return List.copyOf(byId.values());
+  }
+
+  /** The ids of the destination's swaps that were listed between their two renames, or before. */
+  public List<String> unfinishedSwaps(Batch batch) {
+    return ids(SideTable.REPLACEMENT, batch.locations().dataset(), batch.layout().destination());
+  }
+
+  private List<String> ids(SideTable kind, DatasetName dataset, TableName destination) {
+    String prefix = kind.of(destination, "").text();
     return tablesIn(dataset).subMap(prefix, prefix + Character.MAX_VALUE).entrySet().stream()
-        .filter(found -> !found.getValue().ordinary())
+        .filter(found -> found.getValue().ordinary() == (kind != SideTable.SNAPSHOT))
         .map(Map.Entry::getKey)
-        .filter(name -> SNAPSHOT_SUFFIX.matcher(name.substring(prefix.length())).matches())
-        .map(TableName::new)
+        .flatMap(name -> kind.idIn(name).filter(name.substring(prefix.length())::equals).stream())
         .toList();
   }
 
@@ -212,6 +223,9 @@ public final class Destinations {
     return listings.ifReadable(dataset).stream()
         .flatMap(listed -> listed.tables().entrySet().stream())
         .filter(found -> found.getValue().ordinary())
+        .filter(
+            found ->
+                Stream.of(SideTable.values()).allMatch(kind -> kind.idIn(found.getKey()).isEmpty()))
         .filter(
             found ->
                 claims.containsKey(claim(dataset, found.getKey()))

@@ -7,6 +7,7 @@ import com.fasterxml.jackson.databind.node.ObjectNode;
 import dev.snowmelt.sandbox.core.Json;
 import dev.snowmelt.sandbox.core.Request;
 import java.time.Duration;
+import java.util.List;
 import java.util.Locale;
 import java.util.Optional;
 import java.util.concurrent.ConcurrentSkipListMap;
@@ -155,6 +156,12 @@ final class DatasetsApi {
     }
     if (resource.path("defaultPartitionExpirationMs").asLong(1) <= 0) {
       throw invalid("The default partition expiration must be positive.");
+    }
+    // An int64 is accepted as a number too, but always answered as a string.
+    for (String name : List.of("defaultTableExpirationMs", "defaultPartitionExpirationMs")) {
+      if (resource.hasNonNull(name)) {
+        resource.put(name, resource.get(name).asText());
+      }
     }
     if (resource
         .path("access")
