@@ -84,7 +84,13 @@ public final class Staleness {
   }
 
   public boolean overdue(TableState state) {
-    return followed(state) && limit.filter(stored.currentAt(state)::isBefore).isPresent();
+    Instant due = state.paced() == null ? stored.currentAt(state) : state.paced().until();
+    return followed(state) && limit.filter(due::isBefore).isPresent();
+  }
+
+  /** Whether its changes wait for the budget, and the run that is to take them is not late. */
+  public boolean paced(TableState state) {
+    return state.paced() != null && state.paced().until().plus(allowance).isAfter(now);
   }
 
   /**

@@ -35,6 +35,9 @@ public sealed interface TableResult {
   /** The schema file says to leave it alone. */
   record Paused(TableId table) implements Final {}
 
+  /** Its changes wait for the budget. */
+  record Paced(TableId table) implements Final {}
+
   /** It has left the source or the patterns, and that is no failure. */
   record Absent(TableId table) implements Final {}
 

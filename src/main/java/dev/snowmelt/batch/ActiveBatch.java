@@ -6,12 +6,10 @@ import dev.snowmelt.call.CallContext;
 import dev.snowmelt.call.TableStates;
 import dev.snowmelt.spi.Destination;
 import dev.snowmelt.state.Batch;
-import dev.snowmelt.state.Scope;
 import dev.snowmelt.state.Step;
-import dev.snowmelt.state.SyncedTable;
 import dev.snowmelt.state.TableState;
-import dev.snowmelt.state.Unloaded;
 import dev.snowmelt.state.VerificationTurn;
+import dev.snowmelt.state.usage.TableUsage;
 import dev.snowmelt.state.usage.Tariff;
 import dev.snowmelt.state.usage.Usage;
 import dev.snowmelt.table.TableId;
@@ -26,14 +24,15 @@ final class ActiveBatch {
   private final CallContext context;
   private final TableStates states;
   private final TableId table;
-  private final Instant calledAt;
-  private final Tariff tariff;
+  private final TableUsage.Payer payer;
+
+  /** What has been used since the state was last stored. */
+  private Usage unstored = Usage.NONE;
+
   private final Map<String, Long> millis = new LinkedHashMap<>();
 
-  ActiveBatch(
-      CallContext context, TableStates states, TableId table, Instant calledAt, Tariff tariff) {
-    this.tariff = tariff;
-    this.calledAt = calledAt;
+  ActiveBatch(CallContext context, TableStates states, TableId table, TableUsage.Payer payer) {
+    this.payer = payer;
     this.context = context;
     this.states = states;
     this.table = table;
@@ -45,33 +44,27 @@ final class ActiveBatch {
 
   /** When the call began, by the state store's clock. */
   Instant calledAt() {
-    return calledAt;
+    return payer.at();
   }
 
   Tariff tariff() {
-    return tariff;
+    return payer.prices();
   }
 
-  TableState charged(TableState state, Usage used) {
-    return state.charged(used, context.runId(), calledAt);
+  TableUsage.Payer payer() {
+    return payer;
   }
 
-  /**
-   * What the batch has cost in Snowflake. The result cache is taken to answer for an idle object.
-   */
-  Usage usedInSnowflake() {
-    Batch batch = batch();
-    SyncedTable synced = state().synced();
-    boolean cached =
-        batch.scope() instanceof Scope.NoRange
-            && synced != null
-            && !synced.watermark().provablyChangedAt(batch.end());
-    return Usage.NONE
-        .withBytesUnloaded(batch.step().files().map(Unloaded::bytes).orElse(0L))
-        .withWarehouseMillis(
-            cached || batch.step() instanceof Step.Starting
-                ? 0
-                : Math.max(1, millis.getOrDefault("unload", 0L)));
+  /** Adds to what the next write of the state charges the table. */
+  void charge(Usage used) {
+    unstored = unstored.plus(used);
+  }
+
+  /** The state with those charges, which are then taken as stored. */
+  TableState charged(TableState state) {
+    Usage used = unstored;
+    unstored = Usage.NONE;
+    return state.charged(used, payer);
   }
 
   /**
@@ -92,7 +85,7 @@ final class ActiveBatch {
   }
 
   void save(TableState state) {
-    states.save(state);
+    states.save(charged(state));
   }
 
   void save(Batch batch) {

@@ -170,9 +170,10 @@ record Apply(ActiveBatch active) {
     if (outcome instanceof Outcome.Committed) {
       step.swapId().ifPresent(id -> bigQuery().finishSwap(batch, id));
     } else {
+      active.charge(outcome.used());
       active.save(
           active
-              .charged(active.state(), outcome.used())
+              .state()
               .withBatch(
                   batch
                       .withStorage(

@@ -10,11 +10,9 @@ import dev.snowmelt.state.Reading;
 import dev.snowmelt.state.Scope;
 import dev.snowmelt.state.Step;
 import dev.snowmelt.state.TableState;
-import dev.snowmelt.state.usage.Rates;
-import dev.snowmelt.state.usage.Tariff;
+import dev.snowmelt.state.usage.TableUsage;
 import dev.snowmelt.table.TableId;
 import dev.snowmelt.table.TableName;
-import java.time.Instant;
 import java.util.List;
 import java.util.Optional;
 import java.util.function.Consumer;
@@ -23,12 +21,9 @@ import java.util.function.Consumer;
 public final class BatchDriver {
   private final ActiveBatch active;
 
-  /** {@code calledAt} is when the call began, by the state store's clock. */
   public BatchDriver(
-      CallContext context, TableStates states, TableId table, Instant calledAt, Rates rates) {
-    this.active =
-        new ActiveBatch(
-            context, states, table, calledAt, Tariff.of(context.transfer().prices(), rates));
+      CallContext context, TableStates states, TableId table, TableUsage.Payer payer) {
+    this.active = new ActiveBatch(context, states, table, payer);
   }
 
   /** Does the steps in Snowflake. */
@@ -74,8 +69,7 @@ public final class BatchDriver {
           "The outcome of the batch %s is not known yet. The next call finds it out.",
           batch.name());
     }
-    active.save(
-        batch == null ? next : active.charged(next, active.usedInSnowflake()).withBatch(null));
+    active.save(next.withBatch(null));
     active.resetTimes();
     if (batch != null) {
       BatchEvent.log(active.context(), batch, null);

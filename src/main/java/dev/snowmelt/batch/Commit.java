@@ -78,14 +78,19 @@ record Commit(ActiveBatch active, Apply.Applied applied) {
                 .orElse(Set.of()));
     Tally tally = applied.tally();
     Usage used =
-        active
-            .usedInSnowflake()
-            .plus(Usage.billed(tally.bytesBilled()))
-            .withRows(tally.rows().total());
+        Usage.billed(tally.bytesBilled())
+            .withRows(tally.rows().total())
+            .withBatches(cached(state, batch) ? 0 : 1);
+    Duration waited =
+        state.paced() == null
+            ? Duration.ZERO
+            : Duration.between(state.paced().since(), batch.plannedAt());
     boolean whole = batch.scope().whole();
     active.save(
         active
-            .charged(state, used.withBatches(used.equals(Usage.NONE) ? 0 : 1))
+            .charged(state)
+            .charged(used, waited, active.payer())
+            .withPaced(null)
             .withRequestedCopyAt(
                 batch.meetsFullCopyRequests() ? batch.plannedAt() : state.requestedCopyAt())
             .withSynced(synced)
@@ -126,6 +131,14 @@ record Commit(ActiveBatch active, Apply.Applied applied) {
     return TableReport.of(batch.withStorage(finished.storage()), RunState.SUCCEEDED)
         .withWatermark(batch.end().instant())
         .withEffects(effects);
+  }
+
+  /**
+   * Whether Snowflake's result cache has shown that nothing differs, so that the batch was free.
+   */
+  private boolean cached(TableState state, Batch batch) {
+    return batch.scope() instanceof Scope.NoRange
+        && state.usageInRun(active.payer().runId()).warehouseMillis() == 0;
   }
 
   /**
@@ -211,6 +224,11 @@ record Commit(ActiveBatch active, Apply.Applied applied) {
         rows,
         Math.max(0, Duration.between(batch.plannedAt(), now).toMillis())
             + active.millis().values().stream().mapToLong(Long::longValue).sum(),
+        active
+            .tariff()
+            .ofBytes(
+                Usage.billed(applied.tally().bytesBilled())
+                    .withBytesUnloaded(applied.step().unloaded().bytes())),
         heavy ? before.map(synced -> synced.lastBatch().heavyInARow()).orElse(0) + 1 : 0,
         stamped(batch.scope(), before));
   }

@@ -7,6 +7,8 @@ import dev.snowmelt.spi.Source;
 import dev.snowmelt.state.Batch;
 import dev.snowmelt.state.Reading;
 import dev.snowmelt.state.Step;
+import dev.snowmelt.state.Unloaded;
+import dev.snowmelt.state.usage.Usage;
 import dev.snowmelt.table.SourceTable;
 import java.time.Duration;
 import java.util.Optional;
@@ -71,7 +73,17 @@ record Unload(ActiveBatch active, Source.Session session, Function<Batch, Readin
     }
     return step instanceof Step.Rechecking rechecking
         ? narrowing.after(rechecking)
-        : narrowing.afterUnload(session.unloaded(step.query().id()));
+        : narrowing.afterUnload(unloaded(step));
+  }
+
+  /** An unload always wakes the warehouse, even if Snowflake does not say for how long. */
+  private Unloaded unloaded(Step.Querying step) {
+    Unloaded files = session.unloaded(step.query().id());
+    active.charge(
+        Usage.NONE
+            .withBytesUnloaded(files.bytes())
+            .withWarehouseMillis(session.used(step.query().id()).equals(Usage.NONE) ? 1 : 0));
+    return files;
   }
 
   private Profiling profiling() {
@@ -91,10 +103,14 @@ record Unload(ActiveBatch active, Source.Session session, Function<Batch, Readin
         query.confirmed()
             && session.clock().isAfter(active.batch().end().instant().plus(RESULTS_LAST));
     Duration patience = expired ? Duration.ZERO : QueryPolling.LONGEST_SILENCE;
-    if (!query.confirmed()) {
-      confirm(step, patience);
+    try {
+      if (!query.confirmed()) {
+        confirm(step, patience);
+      }
+      QueryPolling.await(active.context(), session, query.id(), Source.Progress.DONE, patience);
+    } finally {
+      active.charge(session.used(query.id()));
     }
-    QueryPolling.await(active.context(), session, query.id(), Source.Progress.DONE, patience);
   }
 
   /**

@@ -274,6 +274,12 @@ public record Param<T>(
           "prices",
           new Params.Type<>(Prices::read),
           "What [estimates](cost.md) use in place of list prices: an object with any of `bigquery_tib`, `egress_tb` and `credit`, in dollars.");
+  public static final Param<Double> MONTHLY_BUDGET =
+      optional(
+              "monthly_budget",
+              new Params.Type<>(Prices::amount),
+              "In dollars. Costly tables [wait](cost.md#a-budget), so that the transfer keeps to it. By default there is none; `init` writes 1000.")
+          .outsideDigest();
   public static final Param<Duration> VERIFY_EVERY_HOURS =
       optional(
               "verify_every_hours",

@@ -1,7 +1,6 @@
 package dev.snowmelt.config;
 
 import java.util.Optional;
-import java.util.function.Function;
 import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
 
@@ -16,18 +15,17 @@ public record Prices(double bigQueryPerTib, @Nullable Double egressPerTb, double
 
   static Optional<Prices> read(Fields params, String name) {
     Fields given = params.object(name).allow("bigquery_tib", "egress_tb", "credit");
-    Function<String, Optional<Double>> dollars =
-        key ->
-            given
-                .text(
-                    key,
-                    Pattern.compile("\\d{1,6}(\\.\\d{1,6})?"),
-                    "an amount of dollars such as 6.25")
-                .map(Double::valueOf);
+
     return Optional.of(
         new Prices(
-            dollars.apply("bigquery_tib").orElse(LIST.bigQueryPerTib),
-            dollars.apply("egress_tb").orElse(null),
-            dollars.apply("credit").orElse(LIST.perCredit)));
+            amount(given, "bigquery_tib").orElse(LIST.bigQueryPerTib),
+            amount(given, "egress_tb").orElse(null),
+            amount(given, "credit").orElse(LIST.perCredit)));
+  }
+
+  static Optional<Double> amount(Fields fields, String name) {
+    return fields
+        .text(name, Pattern.compile("\\d{1,9}(\\.\\d{1,6})?"), "an amount of dollars such as 6.25")
+        .map(Double::valueOf);
   }
 }

@@ -43,6 +43,7 @@ public record Transfer(
     Datasets datasets,
     Timing timing,
     Prices prices,
+    @Nullable Double monthlyBudget,
     Schedule schedule,
     @Nullable String topic,
     @Nullable String resourceName,

@@ -136,6 +136,7 @@ public final class TransferFiles {
             Datasets.read(id, file, params),
             timing(params),
             params.get(Param.PRICES),
+            params.find(Param.MONTHLY_BUDGET).orElse(null),
             Schedule.read(file),
             file.text("notificationPubsubTopic", TOPIC, "projects/P/topics/T").orElse(null),
             file.text("name").orElse(null),

@@ -18,7 +18,8 @@ import java.util.regex.Pattern;
 /** Answers a request for the status: with a page for a browser, and otherwise with JSON. */
 record StatusRoutes(Application application, Request request) {
   private static final Pattern PATH =
-      Pattern.compile("(?:/transfers/(?<id>[^/]+)(?<runs>/runs(?:/(?<run>[^/]+))?)?)?/?");
+      Pattern.compile(
+          "(?:/transfers/(?<id>[^/]+)(?<runs>/runs(?:/(?<run>[^/]+))?)?(?:/tables/(?<table>.+))?)?/?");
 
   Response answer() {
     Matcher path = PATH.matcher(request.path());
@@ -27,14 +28,14 @@ record StatusRoutes(Application application, Request request) {
           request,
           path.matches() ? 405 : 404,
           ErrorCode.BAD_REQUEST.error(
-              "Use POST / to run a transfer. For the status, use GET /, /transfers/<id>, /transfers/<id>/runs or /transfers/<id>/runs/<runId>."));
+              "Use POST / to run a transfer. For the status, use GET /, /transfers/<id>, /transfers/<id>/tables/<table>, /transfers/<id>/runs or /transfers/<id>/runs/<runId>."));
     }
     String id = path.group("id");
     if (id == null) {
       return overview();
     }
     if (path.group("runs") == null) {
-      return transfer(id);
+      return path.group("table") == null ? transfer(id) : table(id, path.group("table"));
     }
     return path.group("run") == null ? history(id) : run(id, path.group("run"));
   }
@@ -49,6 +50,20 @@ record StatusRoutes(Application application, Request request) {
     Status status =
         application.status(statuses -> statuses.one(id)).orElseThrow(() -> Application.unknown(id));
     return either(status, "transfer", id, new TransferPage(status, request));
+  }
+
+  private Response table(String id, String name) {
+    return application
+        .status(statuses -> statuses.table(id, name))
+        .map(table -> Response.json(200, table))
+        .orElseGet(
+            () ->
+                Response.error(
+                    request,
+                    404,
+                    ErrorCode.NOT_FOUND.error(
+                        "The transfer %s has no table %s. GET /transfers/%s lists its tables.",
+                        id, name, id)));
   }
 
   private Response history(String id) {

@@ -1,12 +1,12 @@
 package dev.snowmelt.http;
 
 import com.google.common.collect.Lists;
+import dev.snowmelt.action.status.DailyUsage;
 import dev.snowmelt.action.status.Status;
 import dev.snowmelt.action.status.TableStatus;
 import dev.snowmelt.report.BillText;
 import dev.snowmelt.report.ByteCount;
 import dev.snowmelt.report.Remark;
-import dev.snowmelt.state.TransferState.DailyUsage;
 import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.List;

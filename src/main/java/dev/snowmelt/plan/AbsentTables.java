@@ -6,6 +6,7 @@ import dev.snowmelt.error.ErrorCode;
 import dev.snowmelt.error.ErrorInfo;
 import dev.snowmelt.plan.survey.Survey;
 import dev.snowmelt.plan.survey.SurveyNotes;
+import dev.snowmelt.state.SyncedTable;
 import dev.snowmelt.state.TableState;
 import dev.snowmelt.table.SourceTable;
 import dev.snowmelt.table.TableId;
@@ -38,14 +39,20 @@ record AbsentTables(Transfer transfer, Survey survey) {
               : sourceMissing(state.synced().watermark().source(), absence));
     }
     boolean expired = age.compareTo(ABSENT_STATE_LASTS) >= 0 || state.synced() == null;
-    return expired && state.forgotten() == null && !needsState(survey.config(table))
+    return expired && state.forgotten() == null && !needsState(state)
         ? new Decision.Expired()
         : new Decision.Absent(absence, null);
   }
 
-  /** Whether a setting that names an absent table would be taken for a typo without its state. */
-  private boolean needsState(TableConfig config) {
+  /**
+   * Whether, without an absent table's state, a setting that names it would be taken for a typo, or
+   * a column that it withheld could come back under another name.
+   */
+  private boolean needsState(TableState state) {
+    TableConfig config = survey.config(state.table());
+    SyncedTable synced = state.synced();
     return config.protectedByName()
+        || (synced != null && !synced.layout().withheldSince(null).isEmpty())
         || (config.hasEntry() && survey.unbuilt().typo(config.overlay()).isPresent());
   }
 

@@ -6,6 +6,7 @@ import dev.snowmelt.state.TableState;
 import dev.snowmelt.table.Identifier;
 import dev.snowmelt.table.Layout;
 import dev.snowmelt.table.TableId;
+import java.time.Instant;
 import java.util.List;
 import java.util.Optional;
 import org.jspecify.annotations.Nullable;
@@ -31,6 +32,9 @@ public sealed interface Decision {
     if (this instanceof Work work) {
       return Optional.of(work.layout());
     }
+    if (this instanceof Paced paced) {
+      return Optional.of(paced.layout());
+    }
     return this instanceof Unchanged unchanged ? Optional.of(unchanged.layout()) : Optional.empty();
   }
 
@@ -39,6 +43,9 @@ public sealed interface Decision {
 
   /** A batch is due. */
   record Work(Layout layout, Scope scope, List<String> schemaChanges) implements Decision {}
+
+  /** A batch is due, but waits for the budget. */
+  record Paced(Layout layout, Instant until) implements Decision {}
 
   /** A person must act first. */
   record Refused(ErrorInfo error) implements Decision {}

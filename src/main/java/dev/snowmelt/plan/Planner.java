@@ -7,6 +7,8 @@ import dev.snowmelt.config.Transfer;
 import dev.snowmelt.error.ErrorInfo;
 import dev.snowmelt.error.RestartBatchException;
 import dev.snowmelt.error.TransferException;
+import dev.snowmelt.plan.budget.Pacing;
+import dev.snowmelt.plan.budget.Spending;
 import dev.snowmelt.plan.demand.Demand;
 import dev.snowmelt.plan.protection.ProtectionGuard;
 import dev.snowmelt.plan.survey.Destinations;
@@ -49,6 +51,7 @@ public final class Planner {
   private final ProtectionGuard guard;
   private final AbsentTables absent;
   private final Lazy<Duration> halfPeriod;
+  private final Lazy<Optional<Pacing>> pacing;
   private final Function<TableState, Demand> demands;
 
   public Planner(
@@ -60,6 +63,10 @@ public final class Planner {
     this.transfer = context.transfer();
     this.survey = survey;
     this.halfPeriod = new Lazy<>(() -> transfer.schedule().cadence().longestGap().dividedBy(2));
+    List<TableState> before = states.all();
+    this.pacing =
+        new Lazy<>(
+            () -> Spending.pacing(transfer, survey.transferState(), before, survey.calledAt()));
     this.absent = new AbsentTables(transfer, survey);
     this.destinations = survey.destinations();
     this.guard = new ProtectionGuard(context, survey, states);
@@ -150,10 +157,13 @@ public final class Planner {
         .or(() -> destinations.refusal(table, destination).map(Decision.Refused::new))
         .orElseGet(
             () ->
-                unlessBackingOff(
+                unlessPaced(
                     state,
-                    asRequested(
-                        state, destination, rules(state, layout, columns, intact).decide())));
+                    intact,
+                    unlessBackingOff(
+                        state,
+                        asRequested(
+                            state, destination, rules(state, layout, columns, intact).decide()))));
   }
 
   /** A first copy into a table that exists may change its layout, if a caller asks for it now. */
@@ -216,6 +226,26 @@ public final class Planner {
     return owed == null && turn == VerificationTurn.RESCAN
         ? FullCopyReason.CHANGE_HISTORY_GAP
         : owed;
+  }
+
+  /** Only the source's own changes wait. A first copy, a changed rule and a repair never do. */
+  private Decision unlessPaced(TableState state, boolean intact, Decision decision) {
+    SyncedTable synced = state.synced();
+    if (!(decision instanceof Decision.Work work)
+        || synced == null
+        || !intact
+        || state.failure() != null
+        || fullCopy(state) != null
+        || work.layout().reconfiguredSince(synced.layout())
+        || !synced.watermark().origin().equals(transfer.origin(state.table()))
+        || !demands.apply(state).mayBePaced()) {
+      return decision;
+    }
+    return pacing
+        .get()
+        .flatMap(found -> Spending.waitsUntil(found, state, survey.calledAt()))
+        .<Decision>map(until -> new Decision.Paced(work.layout(), until))
+        .orElse(decision);
   }
 
   private Decision unlessBackingOff(TableState state, Decision decision) {

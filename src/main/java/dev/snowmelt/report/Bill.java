@@ -3,9 +3,9 @@ package dev.snowmelt.report;
 import static java.util.Objects.requireNonNullElse;
 
 import com.fasterxml.jackson.annotation.JsonProperty;
-import dev.snowmelt.config.Prices;
-import dev.snowmelt.state.usage.Rates;
+import dev.snowmelt.state.usage.Ledger;
 import dev.snowmelt.state.usage.Usage;
+import java.util.Arrays;
 import java.util.Locale;
 import org.jspecify.annotations.Nullable;
 
@@ -26,20 +26,16 @@ public record Bill(
     double egressDollars,
     @Nullable Double warehouseDollars) {
 
-  public static Bill of(Usage used, @Nullable Long warehouseSeconds, Prices prices, Rates rates) {
+  /** {@code warehouseSeconds} is null for a table. */
+  public static Bill of(Usage used, @Nullable Long warehouseSeconds, Ledger.Dollars dollars) {
     return new Bill(
         used.bytesUnloaded(),
         used.bytesBilled(),
         used.billedUnknown() ? true : null,
         warehouseSeconds,
-        rounded(used.bytesBilled() * prices.bigQueryPerTib() / (1L << 40)),
-        rounded(
-            used.bytesUnloaded()
-                * requireNonNullElse(prices.egressPerTb(), rates.egressPerTb())
-                / 1e12),
-        warehouseSeconds == null
-            ? null
-            : rounded(warehouseSeconds * rates.creditsPerHour() * prices.perCredit() / 3600));
+        rounded(dollars.bigQuery()),
+        rounded(dollars.egress()),
+        warehouseSeconds == null ? null : rounded(dollars.warehouse()));
   }
 
   /** To a millionth, so that small tables can still be ranked. */
@@ -54,6 +50,11 @@ public record Bill(
 
   /** An amount as people read it. */
   public static String money(double dollars) {
-    return String.format(Locale.ROOT, dollars < 10 ? "$%.2f" : "$%,.0f", dollars);
+    return String.format(Locale.ROOT, "$%,.2f", dollars);
+  }
+
+  /** The sum of amounts as {@link #money} shows them, so that a total agrees with its parts. */
+  public static double sumInCents(double... parts) {
+    return Arrays.stream(parts).map(part -> Math.round(part * 100)).sum() / 100;
   }
 }

@@ -6,7 +6,7 @@ import java.util.Locale;
 /** The words for a {@link Bill}, or for the bytes of a run or a table, read from its JSON. */
 public record BillText(JsonNode json) {
   public static final String BASIS =
-      "Months are in UTC. Bytes are measured. Dollars are estimates, at list prices or those in the parameter prices."
+      "Months are in UTC. Bytes are measured. Dollars are estimates, at the prices of the time: list prices, or those in the parameter prices."
           + " Warehouse time is estimated as if Snowmelt alone wakes the warehouse, and is in no table's cost.";
 
   public static BillText of(Object figures) {
@@ -48,7 +48,14 @@ public record BillText(JsonNode json) {
   }
 
   public String total() {
-    return money("dollars", partlyHidden());
+    double shown =
+        Bill.sumInCents(
+            json.path("bigqueryDollars").asDouble(),
+            json.path("egressDollars").asDouble(),
+            json.path("warehouseDollars").asDouble());
+    return shown > 0
+        ? bound(Bill.money(shown), 1, partlyHidden())
+        : money("dollars", partlyHidden());
   }
 
   private boolean partlyHidden() {

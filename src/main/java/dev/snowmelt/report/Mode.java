@@ -8,6 +8,8 @@ public enum Mode {
   FULL,
   INCREMENTAL,
   UNCHANGED,
+  /** It has changed, and waits for the budget. */
+  PACED,
   /** The schema file says to leave it alone. */
   PAUSED;
 

@@ -80,7 +80,7 @@ public record Report(
             .filter(
                 table ->
                     tables.size() <= FEW_TABLES
-                        || table.mode() != Mode.UNCHANGED
+                        || (table.mode() != Mode.UNCHANGED && table.mode() != Mode.PACED)
                         || table.error() != null
                         || table.verification() != null)
             .sorted(Comparator.comparing(TableReport::state).reversed())

@@ -192,6 +192,10 @@ public record TableReport(
         : of(synced, RunState.SUCCEEDED, Mode.of(last.reason()), last.reason());
   }
 
+  public static TableReport paced(SyncedTable synced) {
+    return of(synced, RunState.SUCCEEDED, Mode.PACED, null);
+  }
+
   public static TableReport paused(TableState stored) {
     return stored.synced() != null
         ? of(stored.synced(), RunState.SUCCEEDED, Mode.PAUSED, null)

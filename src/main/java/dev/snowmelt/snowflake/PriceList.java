@@ -51,7 +51,9 @@ final class PriceList {
             region.substring(region.indexOf('.') + 1).toLowerCase(Locale.ROOT).replace('_', '-'),
             location.toLowerCase(Locale.ROOT)),
         (1 << Math.max(0, size)) * (newer ? SECOND_GENERATION : 1),
-        NumberUtils.toInt(warehouse.get("auto_suspend"), Rates.ASSUMED.autoSuspendSeconds()));
+        warehouse.isEmpty()
+            ? Rates.ASSUMED.autoSuspendSeconds()
+            : NumberUtils.toInt(warehouse.get("auto_suspend")));
   }
 
   private static double egressPerTb(String region, String location) {

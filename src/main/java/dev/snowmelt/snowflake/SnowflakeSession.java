@@ -62,6 +62,9 @@ final class SnowflakeSession implements Source.Session {
   /** The queries that this session started and has not seen end. */
   private final Set<String> underWay = ConcurrentHashMap.newKeySet();
 
+  /** Of the queries that it has seen end, those that a warehouse ran. */
+  private final Map<String, Long> warehouseMillis = new ConcurrentHashMap<>();
+
   SnowflakeSession(Connection connection, Transfer transfer) {
     this.connection = connection;
     this.transfer = transfer;
@@ -204,6 +207,9 @@ final class SnowflakeSession implements Source.Session {
     if (status.isEmpty()) {
       return Progress.UNKNOWN;
     }
+    if (!status.isStillRunning() && StringUtils.isNotEmpty(status.getWarehouseExternalSize())) {
+      warehouseMillis.put(queryId, Math.max(1, status.getEndTime() - status.getStartTime()));
+    }
     Progress progress =
         switch (status.getStatus()) {
           // The driver also says this of a status whose name it does not know.
@@ -222,6 +228,11 @@ final class SnowflakeSession implements Source.Session {
       underWay.remove(queryId);
     }
     return progress;
+  }
+
+  @Override
+  public Usage used(String queryId) {
+    return Usage.NONE.withWarehouseMillis(warehouseMillis.getOrDefault(queryId, 0L));
   }
 
   private QueryStatus status(String queryId) {

@@ -6,6 +6,7 @@ import dev.snowmelt.state.Batch;
 import dev.snowmelt.state.Reading;
 import dev.snowmelt.state.Unloaded;
 import dev.snowmelt.state.usage.Rates;
+import dev.snowmelt.state.usage.Usage;
 import dev.snowmelt.table.Column;
 import dev.snowmelt.table.Digest;
 import dev.snowmelt.table.Identifier;
@@ -89,6 +90,12 @@ public interface Source {
      * @throws RestartBatchException if it failed in a way that another query may not
      */
     Progress progress(String queryId);
+
+    /**
+     * The warehouse's time for a query that {@link #progress} has seen end or fail, by Snowflake's
+     * own clock. It is none for any other, and for one that the result cache answered.
+     */
+    Usage used(String queryId);
 
     /**
      * The result of an unload that is done. Like those of the other queries below, it asks for a

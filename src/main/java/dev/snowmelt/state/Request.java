@@ -56,6 +56,13 @@ public record Request(
     return !key.equals(workDigest);
   }
 
+  /**
+   * Whether it is what the scheduler sends, or the plan of that: all tables, no id, no full copy.
+   */
+  public boolean plainRun() {
+    return (action == Call.Action.RUN || action == Call.Action.PLAN) && !endsBackOff();
+  }
+
   /** After another call has asked for it too, so that a refusal of the first cannot withdraw it. */
   public Request repeated() {
     return withOpenedBy(null);

@@ -62,6 +62,7 @@ public record SyncedTable(
    * @param wholeBecause why it moved every row; null if it did not, or committed before format 4
    * @param rows null if it committed in format 1
    * @param millis from its planning to its commit
+   * @param dollars what it cost in BigQuery and egress; 0 if it committed before format 4
    * @param heavyInARow how many batches in a row, up to this one, touched most of the rows
    * @param stamped null unless a column that every build stamps made the last copy a whole one
    */
@@ -71,6 +72,7 @@ public record SyncedTable(
       Instant plannedAt,
       Tally.@Nullable Rows rows,
       long millis,
+      double dollars,
       int heavyInARow,
       @Nullable Stamped stamped) {}
 

@@ -3,6 +3,7 @@ package dev.snowmelt.state;
 import com.fasterxml.jackson.annotation.JsonInclude;
 import com.google.common.collect.Sets;
 import dev.snowmelt.config.Transfer;
+import dev.snowmelt.state.usage.Ledger;
 import dev.snowmelt.state.usage.TableUsage;
 import dev.snowmelt.state.usage.Usage;
 import dev.snowmelt.table.FullCopyReason;
@@ -30,6 +31,7 @@ import org.jspecify.annotations.Nullable;
  * @param absence null while the table is in the source and the patterns
  * @param forgotten the last copy before {@code forget}, if a stop may depend on it. The next commit
  *     clears it
+ * @param paced null unless its changes are waiting for the budget
  */
 @RecordBuilder
 public record TableState(
@@ -44,7 +46,8 @@ public record TableState(
     VerificationState verification,
     @Nullable Absence absence,
     @Nullable TableUsage usage,
-    @Nullable LastCopy forgotten)
+    @Nullable LastCopy forgotten,
+    @Nullable Paced paced)
     implements TableStateBuilder.With {
 
   public TableState {
@@ -89,6 +92,14 @@ public record TableState(
    */
   public record Absence(Instant since, boolean missing) {}
 
+  /**
+   * A wait for the budget.
+   *
+   * @param since when a run first held its changes back
+   * @param until when its next batch is due
+   */
+  public record Paced(Instant since, Instant until) {}
+
   public static TableState blank(TableId table) {
     return new TableState(
         table,
@@ -100,6 +111,7 @@ public record TableState(
         Preparation.NONE,
         null,
         VerificationState.NONE,
+        null,
         null,
         null,
         null);
@@ -145,10 +157,16 @@ public record TableState(
   }
 
   /** With what a run has spent on the table. What it costs until its first copy does not recur. */
-  public TableState charged(Usage used, String runId, Instant now) {
+  public TableState charged(Usage used, TableUsage.Payer payer) {
+    return charged(used, Duration.ZERO, payer);
+  }
+
+  /** The same for a batch whose changes had waited this long for the budget. */
+  public TableState charged(Usage used, Duration waited, TableUsage.Payer payer) {
+    Ledger.Kind kind = synced == null ? Ledger.Kind.ONE_OFF : Ledger.Kind.RECURRING;
     return used.equals(Usage.NONE)
         ? this
-        : withUsage(usageOrNone().plus(used, runId, now, synced != null));
+        : withUsage(usageOrNone().plus(used, kind, waited, payer));
   }
 
   /**

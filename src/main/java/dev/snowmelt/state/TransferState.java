@@ -5,19 +5,20 @@ import static java.util.function.Predicate.not;
 
 import com.google.common.collect.Comparators;
 import dev.snowmelt.config.Call;
+import dev.snowmelt.config.Prices;
+import dev.snowmelt.config.Transfer;
+import dev.snowmelt.state.usage.Ledger;
 import dev.snowmelt.state.usage.Rates;
+import dev.snowmelt.state.usage.Tariff;
 import dev.snowmelt.state.usage.Usage;
 import io.soabase.recordbuilder.core.RecordBuilder;
 import java.time.Duration;
 import java.time.Instant;
-import java.time.LocalDate;
-import java.time.ZoneOffset;
 import java.util.Collection;
 import java.util.List;
-import java.util.NavigableMap;
+import java.util.LongSummaryStatistics;
 import java.util.Optional;
 import java.util.Set;
-import java.util.TreeMap;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
@@ -30,7 +31,8 @@ import org.jspecify.annotations.Nullable;
  * @param requests the open ones, oldest first
  * @param foundCurrent when each table was last found current
  * @param fullCopyAsked when a request that has ended last asked for a full copy of each table
- * @param usage by day in UTC, oldest first
+ * @param ledger what belongs to no table
+ * @param busyUntil when a run's queries last ended; null if that is not known
  */
 @RecordBuilder
 public record TransferState(
@@ -42,12 +44,11 @@ public record TransferState(
     TableTimes fullCopyAsked,
     Instant sweptAt,
     @Nullable Rates rates,
-    List<DailyUsage> usage)
+    Ledger ledger,
+    @Nullable Instant busyUntil)
     implements TransferStateBuilder.With {
   /** A call that is silent for this long loses its lease. */
   public static final Duration LEASE = Duration.ofMinutes(2);
-
-  private static final int USAGE_DAYS = 90;
 
   /**
    * A call that holds the lease, or part of it.
@@ -62,30 +63,6 @@ public record TransferState(
       Instant renewedAt,
       Set<String> waitingFor) {}
 
-  /**
-   * What one day's runs moved and cost.
-   *
-   * @param billedUnknown as in {@link Usage}
-   * @param warehouseSeconds an estimate of the time that Snowflake billed
-   */
-  public record DailyUsage(
-      LocalDate day,
-      long rows,
-      long bytesUnloaded,
-      long bytesBilled,
-      boolean billedUnknown,
-      long warehouseSeconds) {
-    DailyUsage plus(DailyUsage other) {
-      return new DailyUsage(
-          day,
-          rows + other.rows,
-          bytesUnloaded + other.bytesUnloaded,
-          bytesBilled + other.bytesBilled,
-          billedUnknown || other.billedUnknown,
-          warehouseSeconds + other.warehouseSeconds);
-    }
-  }
-
   public static TransferState blank(Instant now) {
     return new TransferState(
         now,
@@ -96,14 +73,15 @@ public record TransferState(
         TableTimes.NEVER,
         Instant.EPOCH,
         null,
-        List.of());
+        Ledger.EMPTY,
+        null);
   }
 
   public Rates ratesOrAssumed() {
     return requireNonNullElse(rates, Rates.ASSUMED);
   }
 
-  /** The calls whose usage is still only with their tables. */
+  /** The calls whose time in the warehouse is not yet in the ledger. */
   public List<ActiveCall> uncountedCalls() {
     return Stream.concat(deadCalls.stream(), calls.stream()).toList();
   }
@@ -122,29 +100,44 @@ public record TransferState(
         state.synced() == null ? createdAt : state.synced().checkedAt());
   }
 
-  /** Without this call, and with what the tables show that it used. A call is counted only once. */
-  public TransferState counting(String runId, Collection<TableState> tables) {
+  /** Without this call, and with the warehouse's time for it. A call is counted only once. */
+  public TransferState counting(String runId, Collection<TableState> tables, Transfer transfer) {
     Optional<ActiveCall> found =
         uncountedCalls().stream().filter(call -> call.runId().equals(runId)).findFirst();
     if (found.isEmpty()) {
       return this;
     }
-    List<Usage> each = tables.stream().map(table -> table.usageInRun(runId)).toList();
-    Usage all = each.stream().reduce(Usage.NONE, Usage::plus);
-    var used =
-        new DailyUsage(
-            LocalDate.ofInstant(found.get().startedAt(), ZoneOffset.UTC),
-            all.rows(),
-            all.bytesUnloaded(),
-            all.bytesBilled(),
-            all.billedUnknown(),
-            ratesOrAssumed()
-                .secondsAwake(each.stream().mapToLong(Usage::warehouseMillis).summaryStatistics()));
-    NavigableMap<LocalDate, DailyUsage> days = new TreeMap<>();
-    Stream.concat(usage.stream(), Stream.of(used))
-        .forEach(day -> days.merge(day.day(), day, DailyUsage::plus));
-    return withCalls(calls.stream().filter(not(found.get()::equals)).toList())
-        .withDeadCalls(deadCalls.stream().filter(not(found.get()::equals)).toList())
-        .withUsage(List.copyOf(days.tailMap(days.lastKey().minusDays(USAGE_DAYS), false).values()));
+    TransferState without =
+        withCalls(calls.stream().filter(not(found.get()::equals)).toList())
+            .withDeadCalls(deadCalls.stream().filter(not(found.get()::equals)).toList());
+    LongSummaryStatistics millis =
+        tables.stream()
+            .mapToLong(table -> table.usageInRun(runId).warehouseMillis())
+            .summaryStatistics();
+    if (millis.getSum() == 0) {
+      return without;
+    }
+    Duration busy = Rates.busy(millis, transfer.timing().maxParallelTables());
+    Instant started = found.get().startedAt();
+    Instant ended = started.plus(busy);
+    Instant lastWork =
+        requireNonNullElse(busyUntil, started.minusSeconds(ratesOrAssumed().autoSuspendSeconds()));
+    long awake = ratesOrAssumed().secondsAwake(busy, Duration.between(lastWork, ended));
+    boolean recurs =
+        tables.stream()
+            .anyMatch(
+                table ->
+                    table.synced() != null
+                        && table.usageOrNone().recurringSince().isBefore(started));
+    var entry =
+        Ledger.Entry.of(
+            started, recurs ? Ledger.Kind.RECURRING : Ledger.Kind.ONE_OFF, Usage.NONE, awake, 0);
+    return without
+        .withLedger(ledger.plus(List.of(entry), tariff(transfer.prices())))
+        .withBusyUntil(Comparators.max(ended, lastWork));
+  }
+
+  public Tariff tariff(Prices prices) {
+    return Tariff.of(prices, ratesOrAssumed());
   }
 }

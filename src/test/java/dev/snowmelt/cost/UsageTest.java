@@ -10,15 +10,20 @@ import dev.snowmelt.config.Call;
 import dev.snowmelt.sandbox.core.Json;
 import dev.snowmelt.spi.StateStore;
 import dev.snowmelt.state.TransferState;
-import dev.snowmelt.state.usage.TableUsage;
+import dev.snowmelt.state.usage.Ledger;
+import dev.snowmelt.state.usage.Rates;
 import java.time.Duration;
 import java.time.Instant;
+import java.time.YearMonth;
 import java.time.ZoneOffset;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
+import java.util.function.ToLongFunction;
 import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
 
 /** What the status says that a transfer has cost. */
 @Tag("slow")
@@ -59,8 +64,72 @@ class UsageTest extends Scenario {
     Instant now = sandbox.clock().now();
     advance(
         Duration.between(
-            now, TableUsage.monthOf(now).plusMonths(1).atDay(2).atStartOfDay(ZoneOffset.UTC)));
+            now,
+            YearMonth.from(Ledger.dayOf(now)).plusMonths(1).atDay(2).atStartOfDay(ZoneOffset.UTC)));
     assertThat(List.of(billed("monthToDate"), billed("lastMonth"))).containsExactly(0L, expected);
+  }
+
+  @Test
+  void neitherNewPricesNorABrokenFileNorForgetChangeThePast() {
+    start("write_mode", "UPSERT", "prices", Map.of("bigquery_tib", 1024, "credit", 60));
+    JsonNode before = status().body().path("monthToDate");
+
+    configure("write_mode", "UPSERT");
+    assertThat(status().body().path("monthToDate")).isEqualTo(before);
+    run("action", "forget", "tables", List.of("T"));
+    assertThat(status().body().path("monthToDate")).isEqualTo(before);
+    configure("write_mod", "UPSERT");
+    assertThat(status().body().path("monthToDate")).isEqualTo(before);
+  }
+
+  @Test
+  void anUnloadIsChargedEvenIfItsBatchFails() {
+    start("write_mode", "UPSERT");
+    long before = status().table("T").at("/monthToDate/bytesUnloaded").asLong();
+    source("INSERT INTO t VALUES (1, 'twin')");
+    long unloaded = call().failed("T", "DUPLICATE_KEY").path("bytesUnloaded").asLong();
+
+    assertThat(unloaded).isPositive();
+    JsonNode days =
+        Json.parse(request("GET", "/transfers/" + id + "/tables/T", "", Map.of()).body())
+            .path("usage");
+    assertThat(days.findValues("bytesUnloaded").stream().mapToLong(JsonNode::asLong).sum())
+        .isEqualTo(before + unloaded);
+  }
+
+  @Test
+  void anIdleViewCostsTheWarehouseOnlyIfTheResultCacheCannotAnswer() {
+    source(
+        "CREATE TABLE t AS SELECT 1 id",
+        "CREATE VIEW plain AS SELECT * FROM t",
+        "CREATE VIEW clock AS SELECT * FROM t WHERE CURRENT_TIMESTAMP() > '2000-01-01'::TIMESTAMP_LTZ");
+    configure("write_mode", "MIRROR");
+    run();
+    ToLongFunction<String> secondsFor =
+        view -> {
+          long before = status().body().at("/monthToDate/warehouseSeconds").asLong();
+          run("tables", List.of(view));
+          return status().body().at("/monthToDate/warehouseSeconds").asLong() - before;
+        };
+
+    assertThat(secondsFor.applyAsLong("PLAIN")).isZero();
+    assertThat(secondsFor.applyAsLong("CLOCK")).isGreaterThanOrEqualTo(60);
+  }
+
+  @ParameterizedTest
+  @CsvSource({
+    "30, 5, 900, 60",
+    "30, 100, 900, 130",
+    "3600, 5, 900, 900",
+    "3600, 5, 86400, 3605",
+    "0, 5, 86400, 86400"
+  })
+  void aWarehouseIsNeverAwakeForLongerThanThereIsTime(
+      int autoSuspend, int busy, int sinceLastWork, int awake) {
+    assertThat(
+            new Rates(0, 1, autoSuspend)
+                .secondsAwake(Duration.ofSeconds(busy), Duration.ofSeconds(sinceLastWork)))
+        .isEqualTo(awake);
   }
 
   @Test
@@ -88,7 +157,7 @@ class UsageTest extends Scenario {
         new TransferState.ActiveCall(runId, Call.Action.RUN, stored.now(), stored.now(), Set.of());
     store.saveTransfer(
         id,
-        stored.state().withCalls(List.of(call)).withUsage(List.of()),
+        stored.state().withCalls(List.of(call)).withLedger(Ledger.EMPTY),
         stored.revision(),
         List.of());
     sandbox.firestore().wipe("snowmelt_transfers/" + id + "/runs/");

@@ -18,6 +18,7 @@ import dev.snowmelt.state.Batch;
 import dev.snowmelt.state.Reading;
 import dev.snowmelt.state.Unloaded;
 import dev.snowmelt.state.usage.Rates;
+import dev.snowmelt.state.usage.Usage;
 import dev.snowmelt.table.Column;
 import dev.snowmelt.table.Identifier;
 import dev.snowmelt.table.Layout;
@@ -311,6 +312,12 @@ final class MemorySnowflake implements Source {
             }
             return query.progress;
           });
+    }
+
+    @Override
+    public Usage used(String queryId) {
+      return Usage.NONE.withWarehouseMillis(
+          queries.get(queryId).progress == Progress.DONE ? 1000 : 0);
     }
 
     private boolean olderThan(Query query, Duration age) {

@@ -109,15 +109,21 @@ class StoredFormatTest extends Scenario {
           .put("/partial/by/(column|unit)", "/selection/$1")
           .put("/partial/(rows|kept)", "/$1")
           .put("/fingerprinted/", "/")
+          .put("^/usage/inMonthBefore", "/usage/ledger/entries/0/used")
+          .put("^/usage/inMonth", "/usage/ledger/entries/1/used")
+          .put("^/usage/(\\d+)/day", "/ledger/entries/$1/day")
+          .put("^/usage/(\\d+)/warehouseSeconds", "/ledger/entries/$1/awakeSeconds")
+          .put("^/usage/(\\d+)", "/ledger/entries/$1/used")
           .buildOrThrow();
 
   /**
    * What has no place of its own today: digests that cannot be computed again, what is now worked
-   * out from the configuration or the tables, and the marks that tests of their own follow.
+   * out from the configuration, the tables or the ledger, and the marks that tests of their own
+   * follow.
    */
   private static final Pattern NOT_KEPT =
       Pattern.compile(
-          ".*/(fingerprint|fullToNote|compared/kept|(compared|partial)/(modified|keys/.*|by/(first|width|last)))|/(absent|inherited|batchesLeft|needsFull|batch/fulfils).*");
+          ".*/(fingerprint|fullToNote|compared/kept|(compared|partial)/(modified|keys/.*|by/(first|width|last)))|/(usage/month|usage/recurring|absent|inherited|batchesLeft|needsFull|batch/fulfils).*");
 
   private static final String FEBRUARY_AND_NULLS =
       """
@@ -258,6 +264,10 @@ class StoredFormatTest extends Scenario {
           if (state.at("/batch/scope/moves").asText().equals("noRange")) {
             assertThat(state.at("/batch/scope/totals/partitions"))
                 .isEqualTo(old.withObject("/batch/scope/partial").remove("kept"));
+          }
+          if (old.has("usage")) {
+            assertThat(state.at("/usage/ledger").findValuesAsText("day"))
+                .containsExactly("2026-02-01", "2026-03-01");
           }
           assertKept(old, state, List.of(MOVED_IN_4));
         });

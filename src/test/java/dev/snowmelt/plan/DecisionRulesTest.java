@@ -177,7 +177,8 @@ public class DecisionRulesTest {
             null,
             1,
             new SyncedTable.Contents(true, 2L, null, null, null),
-            new SyncedTable.LastBatch(FullCopyReason.FIRST_RUN, null, COPIED_AT, null, 0, 0, null),
+            new SyncedTable.LastBatch(
+                FullCopyReason.FIRST_RUN, null, COPIED_AT, null, 0, 0, 0, null),
             KeptRows.NONE,
             Set.of());
     if (is.test("forgotten")) {

@@ -394,6 +394,24 @@ class ProtectedCopyTest extends Scenario {
   }
 
   @Test
+  void aProtectedTableThatComesBackAfterAMonthIsStillKnown() {
+    source(
+        "CREATE TABLE t(id INT, email VARCHAR) CHANGE_TRACKING = TRUE",
+        "CREATE TABLE other(id INT) CHANGE_TRACKING = TRUE");
+    configure("exclude_columns", List.of("*.EMAIL"), "on_missing_table", "KEEP");
+    run();
+    source("DROP TABLE t");
+    run();
+    advance(Duration.ofDays(31));
+    run();
+
+    source("CREATE TABLE t CHANGE_TRACKING = TRUE AS SELECT 1 id, 'a@example.com' contact");
+
+    assertThat(call().table("T").path("state").asText()).isEqualTo("FAILED");
+    assertThat(rows("T")).isEmpty();
+  }
+
+  @Test
   void neitherAFailedRequestForAFullCopyNorForgetAcceptsALaterColumn() {
     source("CREATE TABLE t(id INT PRIMARY KEY) CHANGE_TRACKING = TRUE", "INSERT INTO t VALUES (1)");
     configure("write_mode", "UPSERT");

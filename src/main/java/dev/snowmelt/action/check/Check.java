@@ -6,6 +6,7 @@ import dev.snowmelt.call.CallContext;
 import dev.snowmelt.call.TableStates;
 import dev.snowmelt.config.Transfer;
 import dev.snowmelt.error.ErrorInfo;
+import dev.snowmelt.plan.budget.Spending;
 import dev.snowmelt.plan.survey.DatasetListings;
 import dev.snowmelt.plan.survey.Selection;
 import dev.snowmelt.plan.survey.Survey;
@@ -127,7 +128,13 @@ public final class Check implements Action {
     tables
         .protectionAdvice()
         .forEach(line -> findings.add(Finding.warning("protection", line, null)));
-    gather("cost", () -> CostEstimate.findings(transfer, survey.rates(), tables.costs()));
+    gather(
+        "cost",
+        () ->
+            new CostEstimate(transfer, survey.rates(), tables.costs())
+                .findings(
+                    Spending.pacing(
+                        transfer, survey.transferState(), states.all(), survey.calledAt())));
     SurveyNotes.unusedRules(transfer, survey, states)
         .forEach(note -> findings.add(Finding.warning("configuration", note, null)));
     if (ready.isPresent()) {

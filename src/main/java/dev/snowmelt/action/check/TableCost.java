@@ -4,6 +4,7 @@ import static java.util.Objects.requireNonNullElse;
 
 import dev.snowmelt.config.Transfer;
 import dev.snowmelt.plan.Preflight;
+import dev.snowmelt.plan.budget.Spending;
 import dev.snowmelt.plan.layout.LayoutChoice;
 import dev.snowmelt.plan.range.CopyCost;
 import dev.snowmelt.plan.survey.Survey;
@@ -11,17 +12,17 @@ import dev.snowmelt.spi.Destination;
 import dev.snowmelt.spi.Source;
 import dev.snowmelt.state.SyncedTable;
 import dev.snowmelt.state.TableState;
-import dev.snowmelt.state.usage.TableUsage;
 import dev.snowmelt.state.usage.Tariff;
 import dev.snowmelt.state.usage.Usage;
 import dev.snowmelt.table.FullCopyReason;
+import dev.snowmelt.table.Identifier;
 import dev.snowmelt.table.Layout;
 import dev.snowmelt.table.Partitioning;
 import dev.snowmelt.table.StorageLayout;
 import dev.snowmelt.table.range.Ranges;
 import java.time.Duration;
-import java.time.Instant;
 import java.util.Optional;
+import java.util.Set;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -51,8 +52,8 @@ record TableCost(
   /** BigQuery bills at least 10 MiB for each table that each statement reads. */
   private static final double LEAST_BILLED = 30 << 20;
 
-  private static final double UNLOAD_MILLIS = 5000;
-  private static final double BYTES_SCANNED_PER_MILLI = 50_000;
+  private static final long UNLOAD_MILLIS = 5000;
+  private static final double BYTES_SCANNED_PER_SECOND = 50e6;
   private static final Duration MONTH = Duration.ofDays(30);
 
   static TableCost of(
@@ -68,7 +69,7 @@ record TableCost(
     return new TableCost(
         source,
         layout,
-        stored > 0 ? stored : requireNonNullElse(source.bytes(), 0L) * CopyCost.COMPRESSION,
+        stored > 0 ? stored : (double) listedBytes(source, survey) * CopyCost.COMPRESSION,
         layout.writeMode().incremental()
             && source.table().trackable(layout)
             && source.table().tracking()
@@ -79,7 +80,30 @@ record TableCost(
         runs,
         state.synced() == null
             ? null
-            : measured(state.usageOrNone(), survey.calledAt(), runs, scheduled));
+            : measured(
+                Spending.Recent.of(
+                    state,
+                    (int) MONTH.toDays(),
+                    survey.calledAt(),
+                    survey.transferState().tariff(transfer.prices())),
+                runs,
+                scheduled));
+  }
+
+  /**
+   * Snowflake lists no size for a view, so the largest table that its definition names stands in.
+   */
+  private static long listedBytes(Source.Listed source, Survey survey) {
+    if (source.bytes() != null) {
+      return source.bytes();
+    }
+    Set<Identifier> named = Identifier.allIn(requireNonNullElse(source.definition(), ""));
+    return survey.configs().keySet().stream()
+        .filter(table -> named.contains(table.name()))
+        .flatMap(table -> survey.listed(table).stream())
+        .mapToLong(table -> requireNonNullElse(table.bytes(), 0L))
+        .max()
+        .orElse(0);
   }
 
   /** Before any sample is drawn, the first time column stands for what {@code AUTO} will choose. */
@@ -110,27 +134,29 @@ record TableCost(
   }
 
   /** A schedule bounds the batches. Without one, only a whole day tells how often they come. */
-  private static @Nullable Usage measured(
-      TableUsage usage, Instant now, double runs, boolean scheduled) {
-    Duration span = Duration.between(usage.recurringSince(), now);
-    long batches = scheduled ? usage.recurring().batches() : 0;
+  private static @Nullable Usage measured(Spending.Recent recent, double runs, boolean scheduled) {
+    Duration span = recent.span();
+    Usage used = recent.sum().used();
+    long batches = scheduled ? used.batches() : 0;
     double runsInSpan = runs * span.toSeconds() / MONTH.toSeconds();
-    if (usage.recurring().billedUnknown()
-        || (batches == 0 && (span.toDays() < 1 || runsInSpan < 1))) {
+    if (used.billedUnknown() || (batches == 0 && (span.toDays() < 1 || runsInSpan < 1))) {
       return null;
     }
-    return usage.recurring().times(runs / Math.max((double) batches, runsInSpan));
+    return used.times(runs / Math.max((double) batches, runsInSpan));
   }
 
-  /** With the size that a profile has found, if none was known. */
+  /** With the size that a profile has found, unless its runs have been measured. */
   TableCost ofSize(double profiled) {
-    return bytes > 0
+    return measured != null
         ? this
         : new TableCost(source, layout, profiled, increments, storage, runs, measured);
   }
 
-  boolean known() {
-    return measured != null || bytes > 0 || source.bytes() != null;
+  /** The seconds that a run's scans of it take on one node, unless its runs have been measured. */
+  double scanSeconds() {
+    return measured != null || increments
+        ? 0
+        : bytes / CopyCost.COMPRESSION / BYTES_SCANNED_PER_SECOND;
   }
 
   Usage month(Tariff prices) {
@@ -160,8 +186,9 @@ record TableCost(
 
   private Usage change(double shareUnloaded, double billed) {
     double compressed = bytes / CopyCost.COMPRESSION;
-    long millis = (long) (UNLOAD_MILLIS + (increments ? 0 : compressed / BYTES_SCANNED_PER_MILLI));
-    return new Usage(1, 0, (long) (compressed * shareUnloaded), (long) billed, false, millis);
+
+    return new Usage(
+        1, 0, (long) (compressed * shareUnloaded), (long) billed, false, UNLOAD_MILLIS);
   }
 
   /** A statement pays for the columns that it reads, and again for all that it may rewrite. */

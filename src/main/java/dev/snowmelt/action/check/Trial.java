@@ -32,6 +32,8 @@ import dev.snowmelt.state.Tally;
 import dev.snowmelt.state.Unloaded;
 import dev.snowmelt.state.Watermark;
 import dev.snowmelt.state.usage.Rates;
+import dev.snowmelt.state.usage.TableUsage;
+import dev.snowmelt.state.usage.Tariff;
 import dev.snowmelt.table.ColumnName;
 import dev.snowmelt.table.Digest;
 import dev.snowmelt.table.FullCopyReason;
@@ -282,7 +284,15 @@ final class Trial {
   @CanIgnoreReturnValue
   private <T> T drive(Batch batch, Function<BatchDriver, T> steps) {
     states.save(states.of(batch.table()).withBatch(batch));
-    var driver = new BatchDriver(context, states, batch.table(), survey.calledAt(), Rates.ASSUMED);
+    var driver =
+        new BatchDriver(
+            context,
+            states,
+            batch.table(),
+            new TableUsage.Payer(
+                context.runId(),
+                survey.calledAt(),
+                Tariff.of(context.transfer().prices(), Rates.ASSUMED)));
     try {
       return steps.apply(driver);
     } finally {

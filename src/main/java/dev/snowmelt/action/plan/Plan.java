@@ -154,6 +154,9 @@ public record Plan(CallContext context) implements Action {
     if (decision instanceof Decision.Unchanged) {
       return Optional.of(TableReport.current(requireNonNull(state.synced()), Instant.MAX));
     }
+    if (decision instanceof Decision.Paced) {
+      return Optional.of(TableReport.paced(requireNonNull(state.synced())));
+    }
     return decision instanceof Decision.Paused
         ? Optional.of(TableReport.paused(state))
         : decision.failure().map(error -> TableReport.failed(state, error));

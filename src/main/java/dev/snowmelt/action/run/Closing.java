@@ -162,7 +162,12 @@ record Closing(CallContext context, Lease lease, Progress progress, @Nullable Er
         stored
             .state()
             .withRates(progress.rates())
-            .counting(context.runId(), progress.states().all())
+            .withLedger(
+                stored
+                    .state()
+                    .ledger()
+                    .plus(progress.ledgersOfForgotten(), progress.payer().prices()))
+            .counting(context.runId(), progress.states().all(), context.transfer())
             .withRequests(open)
             .withFullCopyAsked(
                 ended.stream()

@@ -26,6 +26,10 @@ record DecisionResults(CallContext context, Survey survey, TableStates states) {
     if (decision instanceof Decision.Unchanged unchanged) {
       return unchanged(state, unchanged.layout());
     }
+    if (decision instanceof Decision.Paced paced) {
+      Instant since = state.paced() == null ? survey.calledAt() : state.paced().since();
+      return state.withPaced(new TableState.Paced(since, paced.until())).withAbsence(null);
+    }
     LastFailure failure =
         decision.failure().map(error -> failure(state.table(), error)).orElse(null);
     if (decision instanceof Decision.Absent absent) {
@@ -41,6 +45,9 @@ record DecisionResults(CallContext context, Survey survey, TableStates states) {
   TableResult conclude(TableId table, Decision decision) {
     if (decision instanceof Decision.Unchanged unchanged) {
       return new TableResult.Unchanged(table, unchanged.layout());
+    }
+    if (decision instanceof Decision.Paced) {
+      return new TableResult.Paced(table);
     }
     if (decision instanceof Decision.Paused) {
       return new TableResult.Paused(table);
@@ -81,6 +88,7 @@ record DecisionResults(CallContext context, Survey survey, TableStates states) {
                 .withLayout(layout)
                 .withKept(survey.destinations().existing(synced)))
         .withFailure(null)
-        .withAbsence(null);
+        .withAbsence(null)
+        .withPaced(null);
   }
 }

@@ -58,13 +58,7 @@ record Forget(CallContext context, Progress progress) {
         }
         return new TableResult.Forgotten(table, state);
       }
-      var driver =
-          new BatchDriver(
-              context,
-              states,
-              table,
-              progress.stored().now(),
-              progress.stored().state().ratesOrAssumed());
+      var driver = new BatchDriver(context, states, table, progress.payer());
       Optional<TableReport> committed = driver.commitIfApplied();
       if (committed.isPresent()) {
         return new TableResult.Committed(table, committed.get());

@@ -5,6 +5,7 @@ import dev.snowmelt.call.BestEffort;
 import dev.snowmelt.call.CallContext;
 import dev.snowmelt.call.RunLog;
 import dev.snowmelt.call.TableStates;
+import dev.snowmelt.plan.budget.Spending;
 import dev.snowmelt.spi.StateStore;
 import dev.snowmelt.state.TableState;
 import dev.snowmelt.table.TableId;
@@ -39,12 +40,24 @@ final class FreshnessLog {
         overdue.isEmpty()
             ? "no table is being copied"
             : "overdue: " + StringUtils.abbreviate(overdue.toString(), 1000);
+    boolean overBudget =
+        Spending.pacing(context.transfer(), stored.state(), tables, stored.now())
+            .filter(pacing -> !pacing.fits())
+            .isPresent();
     context
         .log()
         .write(
             stale ? RunLog.Severity.ERROR : RunLog.Severity.INFO,
             "freshness",
             context.transfer().id() + ": " + (stale ? message : "fresh"),
-            Map.of("stale", stale, "overdueTables", overdue.size(), "lagSeconds", lag));
+            Map.of(
+                "stale",
+                stale,
+                "overdueTables",
+                overdue.size(),
+                "lagSeconds",
+                lag,
+                "overBudget",
+                overBudget));
   }
 }

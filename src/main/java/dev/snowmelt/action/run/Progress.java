@@ -1,5 +1,6 @@
 package dev.snowmelt.action.run;
 
+import static java.util.Objects.requireNonNullElse;
 import static java.util.stream.Collectors.toCollection;
 import static java.util.stream.Collectors.toSet;
 
@@ -13,11 +14,15 @@ import dev.snowmelt.plan.demand.Demands;
 import dev.snowmelt.spi.StateStore;
 import dev.snowmelt.state.Request;
 import dev.snowmelt.state.TableState;
+import dev.snowmelt.state.usage.Ledger;
 import dev.snowmelt.state.usage.Rates;
+import dev.snowmelt.state.usage.TableUsage;
+import dev.snowmelt.state.usage.Tariff;
 import dev.snowmelt.table.TableId;
 import java.time.Instant;
 import java.util.List;
 import java.util.Map;
+import java.util.Objects;
 import java.util.Set;
 import java.util.TreeSet;
 import java.util.concurrent.ConcurrentHashMap;
@@ -41,6 +46,7 @@ final class Progress {
   private final Map<TableId, List<Staged>> results = new ConcurrentHashMap<>();
   private final Set<String> notes = new CopyOnWriteArraySet<>();
   private volatile TableStates states = TableStates.inMemory();
+  private volatile List<TableState> statesAtStart = List.of();
   private volatile List<Request> served;
   private volatile Demands demands;
   private volatile boolean hasStates;
@@ -60,6 +66,7 @@ final class Progress {
   /** A resume works for every open request, and for what the states show to be left. */
   void readStates() {
     states = TableStates.read(context.stateStore(), context.transfer().id());
+    statesAtStart = states.all();
     if (own.action() == Call.Action.RESUME) {
       served =
           Stream.concat(
@@ -160,6 +167,23 @@ final class Progress {
 
   @Nullable Rates rates() {
     return rates;
+  }
+
+  TableUsage.Payer payer() {
+    return new TableUsage.Payer(
+        context.runId(),
+        stored.now(),
+        Tariff.of(context.transfer().prices(), requireNonNullElse(rates, Rates.ASSUMED)));
+  }
+
+  /** The ledgers of the tables whose states this call has deleted, which pass to the transfer's. */
+  List<Ledger.Entry> ledgersOfForgotten() {
+    return statesAtStart.stream()
+        .filter(
+            before -> !Objects.equals(before.createdAt(), states.of(before.table()).createdAt()))
+        .flatMap(before -> before.usageOrNone().ledger().notCarriedOver().stream())
+        .map(entry -> entry.as(Ledger.Kind.ONE_OFF))
+        .toList();
   }
 
   void learn(Rates found) {

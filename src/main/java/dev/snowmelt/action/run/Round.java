@@ -45,6 +45,10 @@ record Round(CallContext context, Lease lease, Progress progress, Survey survey)
         .forEach(table -> progress.add(Demand.Stage.SYNC, new TableResult.Absent(table)));
     Set<TableId> tables = lease.reclaim(progress.toDo(Demand.Stage.SYNC));
     createStates(tables);
+    // A first copy is the largest, so it must not be priced by assumed rates.
+    if (progress.rates() == null) {
+      readRates();
+    }
     new Sync(context, survey, progress, last).sync(tables, lease.keptByOthers());
   }
 
@@ -84,19 +88,23 @@ record Round(CallContext context, Lease lease, Progress progress, Survey survey)
             .collect(toSet()));
     boolean hourly =
         progress.stored().state().sweptAt().plus(SWEEP_EVERY).isBefore(survey.calledAt());
-    if ((hourly || progress.rates() == null)
+    if (hourly
         && progress.states().all().stream()
             .anyMatch(state -> state.usageInRun(context.runId()).warehouseMillis() > 0)) {
-      BestEffort.run(
-          context.log(), "read the warehouse's rates", () -> progress.learn(survey.rates()));
+      readRates();
     }
     if (hourly && new Housekeeping(context).sweep(progress.states(), survey.calledAt())) {
       progress.swept();
     }
   }
 
+  private void readRates() {
+    BestEffort.run(
+        context.log(), "read the warehouse's rates", () -> progress.learn(survey.rates()));
+  }
+
   private Verification verification() {
-    return new Verification(context, survey, progress.states());
+    return new Verification(context, survey, progress.states(), progress.payer());
   }
 
   @Override

@@ -101,7 +101,7 @@ public final class Run implements Action {
                   .toList();
           TransferState next = stored.state();
           for (StateStore.FinishedRun run : dead) {
-            next = next.counting(run.summary().runId(), states.all());
+            next = next.counting(run.summary().runId(), states.all(), context.transfer());
           }
           return new Lease.Change<>(next, List.copyOf(dead), dead);
         };

@@ -136,6 +136,8 @@ record RunReport(CallContext context, Progress progress) {
       part = committed.report();
     } else if (result instanceof TableResult.Unchanged && state.synced() != null) {
       part = TableReport.current(state.synced(), since);
+    } else if (result instanceof TableResult.Paced && state.synced() != null) {
+      part = TableReport.paced(state.synced());
     } else if (result instanceof TableResult.Paused) {
       part = TableReport.paused(state);
     } else if (result instanceof TableResult.Verified verified) {

@@ -62,11 +62,7 @@ final class TableRun {
     hadBatch = state().batch() != null;
     driver =
         new BatchDriver(
-            round.context(),
-            round.progress().states(),
-            table,
-            round.survey().calledAt(),
-            round.progress().stored().state().ratesOrAssumed());
+            round.context(), round.progress().states(), table, round.progress().payer());
   }
 
   /** The warehouse that the next piece of work is for; empty if there is none in this round. */

@@ -17,6 +17,8 @@ public enum Health {
   RUNNING,
   /** Never copied. */
   WAITING,
+  /** Its changes wait, so that the transfer keeps to its budget. */
+  PACED,
   CURRENT,
   PAUSED,
   /** A table that has left the source or the patterns, and is no longer followed. */

@@ -1,14 +1,14 @@
 package dev.snowmelt.action.status;
 
 import dev.snowmelt.action.Staleness;
-import dev.snowmelt.config.Prices;
 import dev.snowmelt.config.Transfer;
 import dev.snowmelt.error.Advice;
 import dev.snowmelt.error.AdvisedCall;
 import dev.snowmelt.error.ErrorInfo;
+import dev.snowmelt.plan.budget.Pacing;
+import dev.snowmelt.plan.budget.Spending;
 import dev.snowmelt.report.Bill;
 import dev.snowmelt.report.RunSummary;
-import dev.snowmelt.state.TransferState;
 import java.time.Instant;
 import java.util.Comparator;
 import java.util.List;
@@ -25,6 +25,7 @@ import org.jspecify.annotations.Nullable;
  * @param warnings what else needs attention, each with what to do about it
  * @param advice the parts of each warning that advises a request
  * @param scheduling null if its files cannot be read, as is {@code settings}
+ * @param budget null unless it has a {@code monthly_budget}
  * @param usage by day in UTC, oldest first
  * @param runs the latest, newest first
  * @param tables those that need attention first
@@ -43,17 +44,20 @@ public record Status(
     @Nullable TransferSummary settings,
     Bill monthToDate,
     Bill lastMonth,
-    List<TransferState.DailyUsage> usage,
+    @Nullable BudgetStatus budget,
+    List<DailyUsage> usage,
     List<RunSummary> runs,
     List<TableStatus> tables) {
 
   static Status of(Transfer transfer, StoredFacts stored) {
     var staleness = new Staleness(transfer, stored.state(), stored.tables(), stored.now());
-    var bills = new Bills(stored, transfer.prices());
-    List<TableStatus> tables = TableStatuses.of(transfer, staleness, bills);
+    Bills bills = Bills.of(transfer, stored);
+    Optional<Pacing> pacing =
+        Spending.pacing(transfer, stored.state(), stored.tables(), stored.now());
+    List<TableStatus> tables = TableStatuses.of(transfer, staleness, bills, pacing);
     Scheduling scheduling = Scheduling.of(transfer.schedule(), stored.now());
     Optional<ErrorInfo> failure = TransferHealth.failure(transfer, stored, tables);
-    Warnings warnings = Warnings.of(transfer, scheduling, stored, tables);
+    Warnings warnings = Warnings.of(transfer, scheduling, stored, tables, pacing);
     return new Status(
         transfer.id(),
         transfer.displayName(),
@@ -68,7 +72,8 @@ public record Status(
         TransferSummary.of(transfer),
         bills.ofTransfer(0),
         bills.ofTransfer(1),
-        stored.usage(),
+        pacing.map(BudgetStatus::of).orElse(null),
+        bills.daysOfTransfer(),
         stored.runs(),
         tables);
   }
@@ -79,7 +84,7 @@ public record Status(
    * @param problem null if its file has been removed
    */
   static Status withoutFile(String id, @Nullable ErrorInfo problem, StoredFacts stored) {
-    var bills = new Bills(stored, Prices.LIST);
+    Bills bills = Bills.withoutFile(stored);
     List<TableStatus> tables = TableStatuses.withoutFile(id, problem == null, bills);
     var warnings = new Warnings();
     if (problem == null) {
@@ -103,7 +108,8 @@ public record Status(
         null,
         bills.ofTransfer(0),
         bills.ofTransfer(1),
-        stored.usage(),
+        null,
+        bills.daysOfTransfer(),
         stored.runs(),
         tables);
   }

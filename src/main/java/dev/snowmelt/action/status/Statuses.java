@@ -57,6 +57,12 @@ public record Statuses(TransferFiles files, StateStore stateStore) {
         : Optional.empty();
   }
 
+  /** Empty if there is no such transfer, or it has no such table. */
+  public Optional<TableHistory> table(String id, String name) {
+    return one(id)
+        .flatMap(status -> TableHistory.of(status, StoredFacts.read(stateStore, id), name));
+  }
+
   /** The latest runs that began before a time. Empty if there is no such transfer. */
   public Optional<RunHistory> runs(String id, @Nullable Instant before, boolean hideIdle) {
     return exists(id)

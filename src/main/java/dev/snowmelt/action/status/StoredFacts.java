@@ -58,15 +58,6 @@ record StoredFacts(
         .toList();
   }
 
-  /** By day, with what the calls that have not ended have used so far. */
-  List<TransferState.DailyUsage> usage() {
-    TransferState all = state;
-    for (TransferState.ActiveCall call : state.uncountedCalls()) {
-      all = all.counting(call.runId(), tables);
-    }
-    return all.usage();
-  }
-
   /** Stands in where nothing can be read. */
   static StoredFacts none() {
     Instant now = Instant.now();

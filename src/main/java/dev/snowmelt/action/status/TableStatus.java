@@ -6,6 +6,7 @@ import dev.snowmelt.report.Mode;
 import dev.snowmelt.state.Tally;
 import dev.snowmelt.table.DatasetName;
 import dev.snowmelt.table.FullCopyReason;
+import dev.snowmelt.table.StorageLayout;
 import dev.snowmelt.table.TableId;
 import dev.snowmelt.table.TableName;
 import dev.snowmelt.table.WriteMode;
@@ -49,6 +50,8 @@ public record TableStatus(
     @Nullable TableName preservedAs,
     List<TableName> snapshots,
     @Nullable String warning,
+    @Nullable StorageLayout layout,
+    BudgetStatus.@Nullable Pace pace,
     Bill monthToDate,
     Bill lastMonth) {
 

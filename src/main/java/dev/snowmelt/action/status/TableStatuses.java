@@ -7,6 +7,7 @@ import com.google.common.collect.Maps;
 import dev.snowmelt.action.Staleness;
 import dev.snowmelt.config.Transfer;
 import dev.snowmelt.error.ErrorInfo;
+import dev.snowmelt.plan.budget.Pacing;
 import dev.snowmelt.plan.naming.DestinationNames;
 import dev.snowmelt.report.RunState;
 import dev.snowmelt.report.TableReport;
@@ -32,7 +33,8 @@ final class TableStatuses {
 
   private TableStatuses() {}
 
-  static List<TableStatus> of(Transfer transfer, Staleness staleness, Bills bills) {
+  static List<TableStatus> of(
+      Transfer transfer, Staleness staleness, Bills bills, Optional<Pacing> pacing) {
     StoredFacts stored = bills.stored();
     Map<TableId, TableState> states = Maps.uniqueIndex(stored.tables(), TableState::table);
     var names =
@@ -50,7 +52,8 @@ final class TableStatuses {
                     health(transfer.id(), state, staleness, stored),
                     storedWork(state)
                         .or(() -> plannedWork(transfer, state.table(), names, staleness)),
-                    bills))
+                    bills,
+                    pacing.flatMap(found -> BudgetStatus.Pace.of(found, state))))
         .sorted(ORDER)
         .toList();
   }
@@ -65,7 +68,8 @@ final class TableStatuses {
                     state,
                     removed ? Health.REMOVED : healthWithoutFile(id, state),
                     storedWork(state),
-                    bills))
+                    bills,
+                    Optional.empty()))
         .sorted(ORDER)
         .toList();
   }
@@ -89,6 +93,9 @@ final class TableStatuses {
     }
     if (state.synced() == null) {
       return Health.WAITING;
+    }
+    if (staleness.paced(state)) {
+      return Health.PACED;
     }
     return staleness.current(state) ? Health.CURRENT : Health.STALE;
   }
@@ -143,7 +150,12 @@ final class TableStatuses {
   }
 
   private static TableStatus status(
-      String id, TableState state, Health health, Optional<TableReport.Work> work, Bills bills) {
+      String id,
+      TableState state,
+      Health health,
+      Optional<TableReport.Work> work,
+      Bills bills,
+      Optional<BudgetStatus.Pace> pace) {
     StoredFacts stored = bills.stored();
     Optional<SyncedTable> synced = Optional.ofNullable(state.synced());
     KeptRows kept = synced.map(SyncedTable::kept).orElse(KeptRows.NONE);
@@ -178,6 +190,8 @@ final class TableStatuses {
         Iterables.getLast(kept.snapshots(), null),
         kept.snapshots(),
         kept.warning().orElse(null),
+        work.map(TableReport.Work::layout).orElse(null),
+        pace.orElse(null),
         bills.ofTable(state, 0),
         bills.ofTable(state, 1));
   }

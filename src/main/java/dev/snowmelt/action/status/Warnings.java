@@ -4,7 +4,9 @@ import com.google.common.collect.Iterables;
 import dev.snowmelt.config.Transfer;
 import dev.snowmelt.error.Advice;
 import dev.snowmelt.error.AdvisedCall;
+import dev.snowmelt.plan.budget.Pacing;
 import dev.snowmelt.plan.survey.SurveyNotes;
+import dev.snowmelt.report.Bill;
 import dev.snowmelt.state.TransferState;
 import dev.snowmelt.table.TableId;
 import dev.snowmelt.table.mapping.Overlay;
@@ -37,11 +39,16 @@ final class Warnings {
   }
 
   static Warnings of(
-      Transfer transfer, Scheduling scheduling, StoredFacts stored, List<TableStatus> tables) {
+      Transfer transfer,
+      Scheduling scheduling,
+      StoredFacts stored,
+      List<TableStatus> tables,
+      Optional<Pacing> pacing) {
     String id = transfer.id();
     var warnings = new Warnings();
     calls(id, scheduling, stored, tables).ifPresent(warnings::add);
     unfinished(id, stored, tables).ifPresent(warnings::add);
+    pacing.filter(found -> !found.fits()).map(Warnings::overBudget).ifPresent(warnings::add);
     if (!tables.isEmpty()) {
       unusedPatterns(transfer, tables).forEach(warnings::add);
     }
@@ -60,6 +67,11 @@ final class Warnings {
                 ::formatted)
         .ifPresent(warnings::add);
     return warnings;
+  }
+
+  private static String overBudget(Pacing pacing) {
+    return "Even with the longest waits, a month costs about %s, which is over the monthly_budget of %s. Raise that, or lower the cost of the tables that wait."
+        .formatted(Bill.money(pacing.pacedDollars()), Bill.money(pacing.monthlyBudget()));
   }
 
   /** Says so if the scheduled calls have never come, or have stopped coming. */

@@ -148,7 +148,7 @@ public record TableComparison(
   }
 
   private Compared compare(TableState state, List<Column> columns, long modified) {
-    Duration started = context.platform().elapsed();
+
     SyncedTable synced = requireNonNull(state.synced());
     Layout layout = synced.layout();
     Instant watermark = synced.watermark().instant();
@@ -174,7 +174,7 @@ public record TableComparison(
           pending.queryId(),
           Source.Progress.DONE,
           QueryPolling.LONGEST_SILENCE);
-      long waited = context.platform().elapsed().minus(started).toMillis();
+
       Checksums source = snowflake.checksums(pending.queryId());
       Checksums destination = context.bigQuery().checksums(locations(state), pending.jobId());
       SourceTable surveyed = synced.watermark().source();
@@ -186,7 +186,10 @@ public record TableComparison(
               : notCompared(
                       "The table was replaced during the comparison. Verify again after a run.")
                   .result(),
-          destination.used().withWarehouseMillis(Math.max(1, waited)));
+          destination
+              .used()
+              .withWarehouseMillis(
+                  Math.max(1, snowflake.used(pending.queryId()).warehouseMillis())));
     } catch (OutOfTimeException e) {
       states.save(state.withVerification(state.verification().withPending(pending)));
       throw e;

@@ -12,6 +12,7 @@ import dev.snowmelt.spi.Source;
 import dev.snowmelt.state.TableState;
 import dev.snowmelt.state.VerificationState;
 import dev.snowmelt.state.VerificationTurn;
+import dev.snowmelt.state.usage.TableUsage;
 import dev.snowmelt.table.TableId;
 import java.time.Duration;
 import java.util.Comparator;
@@ -20,7 +21,8 @@ import java.util.Set;
 import java.util.function.Consumer;
 
 /** Verifies tables, and stores each result. */
-public record Verification(CallContext context, Survey survey, TableStates states) {
+public record Verification(
+    CallContext context, Survey survey, TableStates states, TableUsage.Payer payer) {
 
   /** Whether {@code verify_every_hours} calls for a verification of the table now. */
   public boolean turnHasCome(TableId table) {
@@ -75,8 +77,7 @@ public record Verification(CallContext context, Survey survey, TableStates state
       context.deadline().check();
       TableComparison.Compared compared = comparison.of(state);
       store(
-          state.charged(compared.used(), context.runId(), survey.calledAt()),
-          state.verification().concluded(compared.result()));
+          state.charged(compared.used(), payer), state.verification().concluded(compared.result()));
       return new TableResult.Verified(table, compared.result());
     } catch (RuntimeException e) {
       TableResult result = TableResult.of(state, e);

@@ -7,6 +7,7 @@ import dev.snowmelt.config.Call;
 import dev.snowmelt.state.Request;
 import dev.snowmelt.state.TableTimes;
 import dev.snowmelt.state.TransferState;
+import dev.snowmelt.state.usage.Ledger;
 import dev.snowmelt.table.ColumnName;
 import java.time.Duration;
 import java.time.Instant;
@@ -132,7 +133,8 @@ public final class Format1 {
         TableTimes.NEVER,
         time.apply("sweptAt"),
         null,
-        List.of());
+        Ledger.EMPTY,
+        null);
   }
 
   private static Request run(List<String> tables, boolean full, Instant since) {

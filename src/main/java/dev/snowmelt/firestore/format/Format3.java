@@ -3,7 +3,9 @@ package dev.snowmelt.firestore.format;
 import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.node.ArrayNode;
 import com.fasterxml.jackson.databind.node.ObjectNode;
+import com.google.errorprone.annotations.CanIgnoreReturnValue;
 import dev.snowmelt.plan.layout.LayoutChoice;
+import dev.snowmelt.state.usage.Ledger;
 import dev.snowmelt.table.FullCopyReason;
 import dev.snowmelt.table.Identifier;
 import dev.snowmelt.table.Layout;
@@ -11,6 +13,8 @@ import dev.snowmelt.table.range.RangeSelection;
 import dev.snowmelt.table.range.Ranges;
 import dev.snowmelt.table.range.WholeBecause;
 import java.io.IOException;
+import java.time.Instant;
+import java.time.YearMonth;
 import java.util.List;
 import java.util.Set;
 
@@ -18,7 +22,14 @@ import java.util.Set;
 final class Format3 {
   private Format3() {}
 
-  static ObjectNode table(ObjectNode state) throws IOException {
+  static ObjectNode table(ObjectNode state, Instant storedAt) throws IOException {
+    if (state.get("usage") instanceof ObjectNode usage) {
+      YearMonth month = YearMonth.parse(usage.path("month").asText());
+      ArrayNode entries =
+          usage.put("recurringSince", storedAt.toString()).putObject("ledger").putArray("entries");
+      carryOver(entries, month.minusMonths(1).atDay(1).toString(), usage.get("inMonthBefore"));
+      carryOver(entries, month.atDay(1).toString(), usage.get("inMonth"));
+    }
     if (state.at("/synced/contents") instanceof ObjectNode contents
         && contents.remove("fingerprinted") instanceof ObjectNode fingerprinted) {
       contents.set("modified", fingerprinted.get("modified"));
@@ -37,6 +48,24 @@ final class Format3 {
       }
     }
     return state;
+  }
+
+  static ObjectNode transfer(ObjectNode state) {
+    ArrayNode entries = state.putObject("ledger").putArray("entries");
+    for (JsonNode day : state.path("usage")) {
+      carryOver(entries, day.path("day").asText(), day)
+          .put("awakeSeconds", day.path("warehouseSeconds").asLong());
+    }
+    return state;
+  }
+
+  @CanIgnoreReturnValue
+  private static ObjectNode carryOver(ArrayNode entries, String day, JsonNode used) {
+    return entries
+        .addObject()
+        .put("day", day)
+        .put("kind", Ledger.Kind.CARRIED_OVER.name())
+        .set("used", used);
   }
 
   private static void scope(ObjectNode scope) {

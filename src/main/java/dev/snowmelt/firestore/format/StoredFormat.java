@@ -133,7 +133,7 @@ public final class StoredFormat {
     ObjectNode older = JSON.readValue(text, ObjectNode.class);
     older = version <= 1 ? Format1.table(older, storedAt) : older;
     older = version <= 2 ? Format2.table(older) : older;
-    return JSON.treeToValue(Format3.table(older), TableState.class);
+    return JSON.treeToValue(Format3.table(older, storedAt), TableState.class);
   }
 
   /** {@code workDigests} looks up what format 2 stored apart, by a request's key. */
@@ -141,8 +141,8 @@ public final class StoredFormat {
       String text, long version, Function<String, Optional<String>> workDigests)
       throws IOException {
     ObjectNode state = JSON.readValue(text, ObjectNode.class);
-    return JSON.treeToValue(
-        version <= 2 ? Format2.transfer(state, workDigests) : state, TransferState.class);
+    state = version <= 2 ? Format2.transfer(state, workDigests) : state;
+    return JSON.treeToValue(version <= 3 ? Format3.transfer(state) : state, TransferState.class);
   }
 
   public static Fingerprints fingerprints(String text, long version) throws IOException {

@@ -20,9 +20,15 @@ import org.jspecify.annotations.Nullable;
  * @param acceptsColumns whether an open request for a full copy still waits for the table. One that
  *     has failed or ended leaves its copy owed, but accepts no change of columns, since that may
  *     have come later
+ * @param mayBePaced whether only plain runs cover the table. Such a run is not owed the changes of
+ *     a table that waits for the budget
  */
 public record Demand(
-    Owed owed, Instant fullCopyAskedAt, boolean endsBackOff, boolean acceptsColumns) {
+    Owed owed,
+    Instant fullCopyAskedAt,
+    boolean endsBackOff,
+    boolean acceptsColumns,
+    boolean mayBePaced) {
 
   /** The kinds of work, in the order in which a run does them. */
   public enum Stage {
@@ -100,7 +106,8 @@ public record Demand(
         state.failure() != null && state.failure().at().isBefore(tryAskedAt),
         all.stream()
             .anyMatch(
-                request -> request.full() && owedTo(request, state, currentAt) == Owed.FULL_COPY));
+                request -> request.full() && owedTo(request, state, currentAt) == Owed.FULL_COPY),
+        all.stream().allMatch(Request::plainRun));
   }
 
   /**

@@ -1,62 +1,36 @@
 package dev.snowmelt.state.usage;
 
-import com.google.common.collect.Comparators;
 import java.time.Duration;
 import java.time.Instant;
-import java.time.YearMonth;
-import java.time.ZoneOffset;
+import java.util.List;
 
 /**
- * What one table has cost. It is stored with each commit, failure and verification, so a call that
- * dies loses none of it. Months are in UTC.
+ * What one table has cost. It is stored with each step that costs something, so a call that dies
+ * loses none of it.
  *
- * @param month the latest in which it cost anything
- * @param runId of the latest run in which it did
- * @param recurring all since {@code recurringSince}, which is after the first copy. Estimates are
- *     made from it
+ * @param runId of the latest run in which it cost anything
+ * @param recurringSince when its first copy ended, or its ledger began
  */
-public record TableUsage(
-    YearMonth month,
-    Usage inMonth,
-    Usage inMonthBefore,
-    String runId,
-    Usage inRun,
-    Instant recurringSince,
-    Usage recurring) {
-  /** Beyond this the older half is dropped, so that estimates follow a table as it changes. */
-  private static final Duration LONGEST_TREND = Duration.ofDays(60);
-
-  public static YearMonth monthOf(Instant time) {
-    return YearMonth.from(time.atOffset(ZoneOffset.UTC));
-  }
-
+public record TableUsage(Ledger ledger, String runId, Usage inRun, Instant recurringSince) {
   /** For a table that has cost nothing yet, and whose recurring cost counts from this time. */
   public static TableUsage since(Instant time) {
-    return new TableUsage(monthOf(time), Usage.NONE, Usage.NONE, "", Usage.NONE, time, Usage.NONE);
-  }
-
-  public Usage in(YearMonth wanted) {
-    if (wanted.equals(month)) {
-      return inMonth;
-    }
-    return wanted.plusMonths(1).equals(month) ? inMonthBefore : Usage.NONE;
+    return new TableUsage(Ledger.EMPTY, "", Usage.NONE, time);
   }
 
   public Usage inRun(String wanted) {
     return wanted.equals(runId) ? inRun : Usage.NONE;
   }
 
-  public TableUsage plus(Usage used, String run, Instant now, boolean recurs) {
-    YearMonth latest = Comparators.max(month, monthOf(now));
-    Duration span = Duration.between(recurringSince, now);
-    boolean old = span.compareTo(LONGEST_TREND) > 0;
+  /** With what a run has used, after the changes had waited this long for the budget. */
+  public TableUsage plus(Usage used, Ledger.Kind kind, Duration paced, Payer payer) {
     return new TableUsage(
-        latest,
-        in(latest).plus(used),
-        in(latest.minusMonths(1)),
-        run,
-        inRun(run).plus(used),
-        !recurs ? now : old ? recurringSince.plus(span.dividedBy(2)) : recurringSince,
-        !recurs ? Usage.NONE : (old ? recurring.times(0.5) : recurring).plus(used));
+        ledger.plus(
+            List.of(Ledger.Entry.of(payer.at(), kind, used, 0, paced.toSeconds())), payer.prices()),
+        payer.runId(),
+        inRun(payer.runId()).plus(used),
+        kind == Ledger.Kind.RECURRING ? recurringSince : payer.at());
   }
+
+  /** The run that is charged: its id, when it began by the state store's clock, and its prices. */
+  public record Payer(String runId, Instant at, Tariff prices) {}
 }

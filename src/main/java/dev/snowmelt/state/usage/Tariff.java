@@ -13,8 +13,15 @@ public record Tariff(double perByteBilled, double perByteUnloaded, double perWar
         prices.perCredit() * rates.creditsPerHour() / 3600);
   }
 
+  public Ledger.Dollars of(Usage used, long awakeSeconds) {
+    return new Ledger.Dollars(
+        used.bytesBilled() * perByteBilled,
+        used.bytesUnloaded() * perByteUnloaded,
+        awakeSeconds * perWarehouseSecond);
+  }
+
   /** The dollars for what BigQuery billed and what Snowflake unloaded. */
   public double ofBytes(Usage used) {
-    return used.bytesBilled() * perByteBilled + used.bytesUnloaded() * perByteUnloaded;
+    return of(used, 0).total();
   }
 }

@@ -12,7 +12,7 @@ import org.jspecify.annotations.Nullable;
  * @param batches how many were committed
  * @param billedUnknown whether BigQuery has hidden the bill of a job, which is then not in {@code
  *     bytesBilled}
- * @param warehouseMillis how long Snowmelt waited for queries in Snowflake
+ * @param warehouseMillis how long the queries in Snowflake took
  */
 @RecordBuilder
 public record Usage(
@@ -34,11 +34,6 @@ public record Usage(
 
   public Usage plus(Usage other) {
     return combine(other, Long::sum);
-  }
-
-  /** The larger of each two figures. */
-  public Usage max(Usage other) {
-    return combine(other, Math::max);
   }
 
   public Usage times(double factor) {

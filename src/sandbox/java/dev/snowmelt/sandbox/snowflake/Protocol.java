@@ -228,7 +228,8 @@ final class Protocol implements Handler {
                   .put("sqlText", execution.sql())
                   .put("sessionId", execution.session().id())
                   .put("startTime", execution.submitted())
-                  .put("endTime", execution.ended());
+                  .put("endTime", execution.ended())
+                  .put("warehouseExternalSize", execution.warehouseSize());
           execution
               .error()
               .ifPresent(e -> entry.put("errorCode", code(e)).put("errorMessage", e.getMessage()));

@@ -72,7 +72,11 @@ class AdviceTest extends Scenario {
 
     Answer checked = run("action", "check");
     assertThat(checked.findings("OK"))
-        .contains("egress $0.00", "the warehouse $53", "720 times for 65 s", "Left out: 1 view");
+        .contains(
+            "egress $0.00",
+            "the warehouse $52.65",
+            "720 times for 65 s",
+            "A view that has not been copied");
     assertThat(checked.findings("WARNING"))
         .containsPattern(
             "A, B: Change tracking is off.*\"A\" SET CHANGE_TRACKING = TRUE;\nALTER TABLE .*\"B\" SET")

@@ -131,6 +131,7 @@ class DemandTest {
         verification,
         null,
         null,
+        null,
         null);
   }
 

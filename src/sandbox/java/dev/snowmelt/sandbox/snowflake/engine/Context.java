@@ -113,6 +113,7 @@ final class Context {
             608, "57P03", "Warehouse '" + warehouse.name() + "' is suspended.");
       }
       properties.remove(ObjectStatements.SUSPENDED);
+      execution.warehouseSize = properties.getOrDefault("WAREHOUSE_SIZE", "X-Small");
     }
     if (!admitted) {
       admitted = true;

@@ -35,6 +35,7 @@ public final class Execution {
   private volatile @Nullable Result result;
   private volatile @Nullable SnowflakeException error;
   private volatile long ended;
+  volatile @Nullable String warehouseSize;
 
   /** The last commit that the statement made or could have seen. */
   volatile long position;
@@ -72,6 +73,10 @@ public final class Execution {
   }
 
   /** Zero until it ends. */
+  public @Nullable String warehouseSize() {
+    return warehouseSize;
+  }
+
   public long ended() {
     return ended;
   }
