@@ -111,12 +111,12 @@ record Errors(String project, String identity) {
         .orElseGet(
             () ->
                 ErrorCode.BIGQUERY_ERROR.exception(
-                    "A BigQuery job failed (%s). Its text may quote a row, so it is left out here: bq show -j %s",
+                    "A BigQuery job failed (%s). Its text may quote a row, so it is left out here:\n  bq show -j %s",
                     reason, job));
   }
 
   String grantToSeeMissing(String datasetProject) {
-    return "If the dataset is one that Snowmelt should create, it needs bigquery.datasets.get and bigquery.datasets.create on the project: gcloud projects add-iam-policy-binding %s --member=%s --role=roles/bigquery.user"
+    return "If the dataset is one that Snowmelt should create, it needs bigquery.datasets.get and bigquery.datasets.create on the project:\n  gcloud projects add-iam-policy-binding %s --member=%s --role=roles/bigquery.user"
         .formatted(datasetProject, IamMember.of(identity));
   }
 
@@ -150,9 +150,9 @@ record Errors(String project, String identity) {
     if (reason.equals("accessDenied") || ACCESS_DENIED.matcher(text).find()) {
       return Optional.of(
           ErrorCode.PERMISSION_DENIED.exception(
-              "BigQuery: %s Run deploy/deploy again, or by hand: gcloud projects add-iam-policy-binding %s"
-                  + " --member=%s --role=roles/bigquery.jobUser; and for each dataset: GRANT"
-                  + " `roles/bigquery.dataOwner` ON SCHEMA <dataset> TO '%s'. The action check"
+              "BigQuery: %s Run deploy/deploy again, or by hand:\n  gcloud projects add-iam-policy-binding %s"
+                  + " --member=%s --role=roles/bigquery.jobUser\nAnd for each dataset:\n  GRANT"
+                  + " `roles/bigquery.dataOwner` ON SCHEMA <dataset> TO '%s';\nThe action check"
                   + " lists what policy tags and row access policies need besides.",
               text, project, IamMember.of(identity), IamMember.of(identity)));
     }

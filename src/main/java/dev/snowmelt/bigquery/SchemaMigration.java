@@ -232,7 +232,7 @@ public final class SchemaMigration {
         && named(was).isPresent()
         && !Objects.equals(named(was), named(layout.deleted()))) {
       throw ErrorCode.DESTINATION_INCOMPATIBLE.exception(
-          "%s marks its deleted rows in %s, but deleted_column is now %s. Set it back, or rename the column in BigQuery: ALTER TABLE %s RENAME COLUMN %s TO %s",
+          "%s marks its deleted rows in %s, but deleted_column is now %s. Set it back, or rename the column in BigQuery:\n  ALTER TABLE %s RENAME COLUMN %s TO %s",
           layout.destination(), was, layout.deleted(), tableSql, was.sql(), layout.deleted().sql());
     }
   }

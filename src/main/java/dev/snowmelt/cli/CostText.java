@@ -1,7 +1,11 @@
 package dev.snowmelt.cli;
 
 import com.fasterxml.jackson.databind.JsonNode;
+import com.google.common.collect.Lists;
 import dev.snowmelt.report.BillText;
+import dev.snowmelt.report.BudgetText;
+import dev.snowmelt.report.Remark;
+import dev.snowmelt.report.Shell;
 import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.List;
@@ -9,17 +13,17 @@ import java.util.Locale;
 import java.util.stream.Stream;
 
 /** Puts the bills in a status into words. */
-final class CostText {
-  private CostText() {}
+record CostText(Launch launch) {
 
-  static List<String> transfers(JsonNode answer) {
-    List<String> lines = ranked(answer.path("transfers"), "transfer");
+  List<String> transfers(JsonNode answer) {
+    List<String> lines = new ArrayList<>(ranked(answer.path("transfers"), "transfer"));
+    answer.path("transfers").forEach(status -> lines.addAll(budget(status)));
     return lines.isEmpty()
         ? List.of("There are no transfers.")
         : plus(lines, "\n" + BillText.BASIS);
   }
 
-  static List<String> transfer(JsonNode status) {
+  List<String> transfer(JsonNode status) {
     List<String> lines =
         new ArrayList<>(
             Text.table(
@@ -29,7 +33,35 @@ final class CostText {
                     cells("Last month", status.path("lastMonth")))));
     lines.add("");
     lines.addAll(ranked(status.path("tables"), "table"));
+    lines.addAll(budget(status));
     return plus(lines, "\n" + BillText.BASIS);
+  }
+
+  /** How the transfer stands against its budget, and which tables wait. Empty if it has none. */
+  private List<String> budget(JsonNode status) {
+    if (!status.has("budget")) {
+      return List.of();
+    }
+    String id = status.path("transfer").asText();
+    List<String> lines =
+        Lists.newArrayList("\n" + id + ": " + BudgetText.standing(status.get("budget")));
+    status
+        .path("tables")
+        .valueStream()
+        .filter(table -> table.has("pace"))
+        .forEach(
+            table ->
+                lines.add(
+                    table.path("table").asText() + ": " + BudgetText.pace(table.get("pace"))));
+    return lines.size() == 1
+        ? lines
+        : plus(
+            lines,
+            launch.show(
+                new Remark(
+                    Remark.Kind.NOTE,
+                    "For ways to lower their cost, use:",
+                    Shell.line(List.of("suggest", id)))));
   }
 
   /** The most expensive first. */

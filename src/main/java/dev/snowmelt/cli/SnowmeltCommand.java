@@ -197,9 +197,10 @@ public final class SnowmeltCommand {
       @Mixin Target target,
       @Mixin Output output)
       throws InterruptedException {
+    var bills = new CostText(host.launch());
     return output.print(
         host,
-        transfer == null ? CostText::transfers : CostText::transfer,
+        transfer == null ? bills::transfers : bills::transfer,
         () -> statusOf(transfer, target));
   }
 

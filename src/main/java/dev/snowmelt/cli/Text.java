@@ -1,5 +1,6 @@
 package dev.snowmelt.cli;
 
+import dev.snowmelt.report.DirectionMarks;
 import java.util.List;
 import java.util.stream.IntStream;
 import org.apache.commons.lang3.StringUtils;
@@ -10,7 +11,7 @@ final class Text {
 
   /** Without control characters but line breaks, so that a table's name cannot drive a terminal. */
   static String printable(String text) {
-    return text.replaceAll("[\\p{Cc}&&[^\\n]]", "?");
+    return DirectionMarks.spelledOut(text).replaceAll("[\\p{Cc}&&[^\\n]]", "?");
   }
 
   /** Aligned lines, without the columns that have only a heading. No rows give no lines. */
@@ -22,7 +23,8 @@ final class Text {
         IntStream.rangeClosed(0, rows.size()).mapToObj(n -> new StringBuilder()).toList();
     for (int column = 0; column < headings.size(); column++) {
       int place = column;
-      List<String> cells = rows.stream().map(row -> row.get(place).replace('\n', '?')).toList();
+      List<String> cells =
+          rows.stream().map(row -> printable(row.get(place)).replace('\n', '?')).toList();
       int widest = cells.stream().mapToInt(String::length).max().orElse(0);
       if (widest > 0) {
         int width = Math.max(widest, headings.get(column).length()) + 2;

@@ -8,7 +8,8 @@ import org.apache.commons.lang3.StringUtils;
 import org.jspecify.annotations.Nullable;
 
 /**
- * What failed and how to fix it. The message never holds a secret or a row's data.
+ * What failed and how to fix it. The message never holds a secret or a row's data. A statement to
+ * paste stands in it on a line of its own, indented by two spaces.
  *
  * @param advice the message in parts, if it advises a request. Earlier releases stored none
  * @param bucketRefused whether Snowflake could not write to the staging bucket
@@ -37,7 +38,8 @@ public record ErrorInfo(
   /** This error with another sentence after its message. */
   public ErrorInfo and(String sentence) {
     return advice == null
-        ? new ErrorInfo(code, message + " " + sentence, null, bucketRefused)
+        ? new ErrorInfo(
+            code, message + (message.contains("\n") ? "\n" : " ") + sentence, null, bucketRefused)
         : with(advice.and(sentence));
   }
 

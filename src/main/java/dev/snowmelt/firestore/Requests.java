@@ -128,12 +128,12 @@ record Requests(Firestore firestore, String identity) {
     String project = firestore.getOptions().getProjectId();
     if (code == StatusCode.Code.PERMISSION_DENIED || code == StatusCode.Code.UNAUTHENTICATED) {
       return ErrorCode.PERMISSION_DENIED.exception(
-          "Firestore: %s. Run: gcloud projects add-iam-policy-binding %s --member=%s --role=roles/datastore.user",
+          "Firestore: %s. Run:\n  gcloud projects add-iam-policy-binding %s --member=%s --role=roles/datastore.user",
           text, project, IamMember.of(identity));
     }
     if (code == StatusCode.Code.NOT_FOUND || code == StatusCode.Code.FAILED_PRECONDITION) {
       return ErrorCode.NOT_FOUND.exception(
-          "Firestore: %s. A database in Native mode is needed: gcloud firestore databases create --project=%s --database='%s' --location=<region>",
+          "Firestore: %s. A database in Native mode is needed:\n  gcloud firestore databases create --project=%s --database='%s' --location=<region>",
           text, project, firestore.getOptions().getDatabaseId());
     }
     return (code == StatusCode.Code.INVALID_ARGUMENT ? ErrorCode.INTERNAL : ErrorCode.UNAVAILABLE)

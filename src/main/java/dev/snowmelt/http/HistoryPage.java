@@ -2,6 +2,8 @@ package dev.snowmelt.http;
 
 import dev.snowmelt.action.status.RunHistory;
 import java.time.Instant;
+import java.time.LocalDate;
+import java.time.ZoneOffset;
 import java.util.List;
 import java.util.Objects;
 import org.jspecify.annotations.Nullable;
@@ -14,6 +16,13 @@ import org.jspecify.annotations.Nullable;
 record HistoryPage(String id, @Nullable Instant before, boolean hideIdle, RunHistory history) {
   List<RunRow> runs() {
     return history.runs().stream().map(run -> new RunRow(run.summary(), run.fullCopies())).toList();
+  }
+
+  /** For the form, which takes only a day: the first whose runs are all left out. */
+  String day() {
+    return before == null
+        ? ""
+        : LocalDate.ofInstant(before.minusNanos(1), ZoneOffset.UTC).plusDays(1).toString();
   }
 
   /** The {@code before} of the next page; empty on the last. */

@@ -35,16 +35,19 @@ public record Request(
    * @throws TransferException if the value is wrongly encoded
    */
   Optional<String> parameter(String name) {
+    return Splitter.on('&')
+        .splitToStream(query)
+        .filter(pair -> pair.startsWith(name + "="))
+        .findFirst()
+        .map(pair -> decoded(pair.substring(name.length() + 1), "The parameter " + name))
+        .filter(value -> !value.isEmpty());
+  }
+
+  static String decoded(String encoded, String subject) {
     try {
-      return Splitter.on('&')
-          .splitToStream(query)
-          .filter(pair -> pair.startsWith(name + "="))
-          .findFirst()
-          .map(pair -> URLDecoder.decode(pair.substring(name.length() + 1), UTF_8))
-          .filter(value -> !value.isEmpty());
+      return URLDecoder.decode(encoded, UTF_8);
     } catch (IllegalArgumentException e) {
-      throw ErrorCode.BAD_REQUEST.exception(
-          "The parameter %s has a stray %%. Write it as %%25.", name);
+      throw ErrorCode.BAD_REQUEST.exception("%s has a stray %%. Write it as %%25.", subject);
     }
   }
 

@@ -49,7 +49,10 @@ record RunRow(RunSummary run, List<RunHistory.FullCopies> fullCopies) {
                   : Words.of(run.compared()) + " of " + tables + " compared";
           case FORGET, PLAN, CHECK, SUGGEST -> Words.of(run.action()) + " of " + tables;
         };
-    return done + (run.failed() == 0 ? "" : ", " + Words.of(run.failed()) + " failed");
+    boolean repaired = run.action() == Call.Action.VERIFY && run.transferred() > 0;
+    return done
+        + (repaired ? ", " + Words.of(run.transferred()) + " copied again" : "")
+        + (run.failed() == 0 ? "" : ", " + Words.of(run.failed()) + " failed");
   }
 
   List<String> reasons() {

@@ -14,12 +14,13 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
+import org.jspecify.annotations.Nullable;
 
 /** Answers a request for the status: with a page for a browser, and otherwise with JSON. */
 record StatusRoutes(Application application, Request request) {
   private static final Pattern PATH =
       Pattern.compile(
-          "(?:/transfers/(?<id>[^/]+)(?<runs>/runs(?:/(?<run>[^/]+))?)?(?:/tables/(?<table>.+))?)?/?");
+          "(?:/transfers/(?<id>[^/]+)(?:(?<runs>/runs(?:/(?<run>[^/]+))?)|(?<tables>/tables(?:/(?<table>.+?))?))?)?/?");
 
   Response answer() {
     Matcher path = PATH.matcher(request.path());
@@ -34,8 +35,11 @@ record StatusRoutes(Application application, Request request) {
     if (id == null) {
       return overview();
     }
+    if (path.group("tables") != null) {
+      return table(id, tableName(path.group("table")));
+    }
     if (path.group("runs") == null) {
-      return path.group("table") == null ? transfer(id) : table(id, path.group("table"));
+      return transfer(id);
     }
     return path.group("run") == null ? history(id) : run(id, path.group("run"));
   }
@@ -46,16 +50,44 @@ record StatusRoutes(Application application, Request request) {
     return either(Map.of("transfers", all), "overview", "Transfers", page);
   }
 
+  private Status status(String id) {
+    return application
+        .status(statuses -> statuses.one(id))
+        .orElseThrow(() -> Application.unknown(id));
+  }
+
   private Response transfer(String id) {
-    Status status =
-        application.status(statuses -> statuses.one(id)).orElseThrow(() -> Application.unknown(id));
-    return either(status, "transfer", id, new TransferPage(status, request));
+    Status status = status(id);
+    List<RunHistory.Run> latest =
+        request.wantsPage()
+            ? application.status(statuses -> statuses.latestRuns(status))
+            : List.of();
+    return either(status, "transfer", id, new TransferPage(status, latest, request));
+  }
+
+  /** The name in the path, or else in the query. See {@link TableList.Row#link}. */
+  private String tableName(@Nullable String inPath) {
+    return inPath != null
+        ? Request.decoded(inPath.replace("+", "%2B"), "The table's name")
+        : request
+            .parameter("name")
+            .orElseThrow(
+                () ->
+                    ErrorCode.BAD_REQUEST.exception(
+                        "Name a table, as in /tables/ORDERS or /tables?name=ORDERS."));
   }
 
   private Response table(String id, String name) {
+    Status transfer = status(id);
     return application
-        .status(statuses -> statuses.table(id, name))
-        .map(table -> Response.json(200, table))
+        .status(statuses -> statuses.table(transfer, name))
+        .map(
+            table ->
+                either(
+                    table,
+                    "table",
+                    table.status().table() + " in " + id,
+                    new TablePage(table, transfer.settings())))
         .orElseGet(
             () ->
                 Response.error(

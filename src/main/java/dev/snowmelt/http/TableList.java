@@ -3,10 +3,12 @@ package dev.snowmelt.http;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import com.google.common.primitives.Ints;
+import dev.snowmelt.report.DirectionMarks;
 import java.net.URLEncoder;
+import java.util.Comparator;
 import java.util.List;
 import java.util.Locale;
-import java.util.stream.Stream;
+import org.apache.commons.lang3.StringUtils;
 
 /**
  * One page of a long list of tables, narrowed by the query parameters {@code table} and {@code
@@ -35,11 +37,21 @@ record TableList<T>(
 
     /** As {@code dataset.table}; empty if it has none. */
     String destination();
+
+    /**
+     * Its page, from its transfer's. Servers refuse or rewrite some characters in a path even when
+     * they are encoded, so a name with those goes in the query.
+     */
+    default String link() {
+      boolean fitsPath = name().matches("(?!\\.+$)[^/\\\\%;\\p{Cc}]+");
+      return (fitsPath ? "tables/" : "tables?name=")
+          + URLEncoder.encode(name(), UTF_8).replace("+", "%20");
+    }
   }
 
   static <T extends Row> TableList<T> of(List<T> all, Request request) {
     String search = request.parameter("table").orElse("").strip();
-    List<T> matching = all.stream().filter(row -> matches(row, search)).toList();
+    List<T> matching = find(all, comparable(search));
     int pages = Math.max(1, (matching.size() + PAGE_SIZE - 1) / PAGE_SIZE);
     int page =
         Ints.constrainToRange(request.parameter("page").map(Ints::tryParse).orElse(1), 1, pages);
@@ -56,11 +68,34 @@ record TableList<T>(
         all.size() >= SEARCH_FROM || !search.isEmpty());
   }
 
-  /** Only a search with a dot sees the dataset, whose name would otherwise match every table. */
-  private static boolean matches(Row row, String search) {
-    int from = search.contains(".") ? 0 : row.destination().indexOf('.') + 1;
-    return Stream.of(row.name(), row.destination().substring(from))
-        .anyMatch(name -> name.toLowerCase(Locale.ROOT).contains(search.toLowerCase(Locale.ROOT)));
+  /**
+   * Tables that match by their own name come before those that match by their dataset. A row's
+   * names lack the database and the project, so a search that finds nothing is tried again without
+   * its first part.
+   */
+  private static <T extends Row> List<T> find(List<T> all, String search) {
+    List<T> found =
+        all.stream()
+            .filter(row -> has(row.name(), search) || has(row.destination(), search))
+            .sorted(
+                Comparator.comparing(
+                    row ->
+                        !has(row.name(), search)
+                            && !has(
+                                StringUtils.substringAfterLast(row.destination(), "."), search)))
+            .toList();
+    String rest = StringUtils.substringAfter(search, ".");
+    return found.isEmpty() && !rest.isEmpty() ? find(all, rest) : found;
+  }
+
+  private static boolean has(String name, String search) {
+    return comparable(name).contains(search);
+  }
+
+  /** As the page shows it, but without case or quotes. */
+  private static String comparable(String name) {
+    return StringUtils.replaceChars(DirectionMarks.spelledOut(name), "\"`", "")
+        .toLowerCase(Locale.ROOT);
   }
 
   private static String link(String search, int page) {

@@ -11,6 +11,7 @@ import dev.snowmelt.report.Remark;
 import dev.snowmelt.report.Remarks;
 import dev.snowmelt.spi.SideTable;
 import dev.snowmelt.table.WriteMode;
+import java.time.Duration;
 import java.time.Instant;
 import java.util.List;
 import java.util.stream.Collectors;
@@ -37,6 +38,10 @@ record TableRow(TableStatus status, Instant now) implements TableList.Row {
               batch.step(),
               batch.rows() == null ? "" : " " + Words.count(batch.rows(), "row"),
               Words.ago(batch.since(), now));
+    }
+    Instant next = status.pace() == null ? null : status.pace().nextBatchAt();
+    if (next != null && next.isAfter(now)) {
+      return "next batch in " + Words.span(Duration.between(now, next).toSeconds());
     }
     if (status.absentSince() != null) {
       return "not found since " + Words.of(status.absentSince());
@@ -98,7 +103,7 @@ record TableRow(TableStatus status, Instant now) implements TableList.Row {
     return status.snapshots().stream()
         .map(
             name ->
-                "DROP %s `%s.%s`;"
+                "DROP %s IF EXISTS `%s.%s`;"
                     .formatted(
                         SideTable.KEPT.idIn(name.text()).isPresent() ? "TABLE" : "SNAPSHOT TABLE",
                         status.dataset(),

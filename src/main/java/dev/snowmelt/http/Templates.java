@@ -3,8 +3,10 @@ package dev.snowmelt.http;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import com.google.common.io.Resources;
+import com.samskivert.mustache.Escapers;
 import com.samskivert.mustache.Mustache;
 import com.samskivert.mustache.Template;
+import dev.snowmelt.report.DirectionMarks;
 import java.io.IOException;
 import java.io.Reader;
 import java.io.StringWriter;
@@ -19,6 +21,7 @@ final class Templates {
           .nullValue("")
           .emptyStringIsFalse(true)
           .withFormatter(Words::of)
+          .withEscaper(text -> Escapers.HTML.escape(DirectionMarks.spelledOut(text)))
           .withLoader(Templates::source);
   private static final Map<String, Template> COMPILED = new ConcurrentHashMap<>();
 

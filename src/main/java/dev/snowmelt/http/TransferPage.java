@@ -1,23 +1,29 @@
 package dev.snowmelt.http;
 
+import static java.util.Objects.requireNonNull;
+
 import com.google.common.collect.Lists;
 import dev.snowmelt.action.status.DailyUsage;
+import dev.snowmelt.action.status.RunHistory;
 import dev.snowmelt.action.status.Status;
 import dev.snowmelt.action.status.TableStatus;
+import dev.snowmelt.action.status.TransferSummary;
+import dev.snowmelt.report.Bill;
 import dev.snowmelt.report.BillText;
+import dev.snowmelt.report.BudgetText;
 import dev.snowmelt.report.ByteCount;
+import dev.snowmelt.report.Json;
 import dev.snowmelt.report.Remark;
 import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.List;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /** The page of one transfer. */
-record TransferPage(Status status, Request request) {
-  private static final int RECENT_RUNS = 5;
+record TransferPage(Status status, List<RunHistory.Run> latest, Request request) {
   private static final int RECENT_DAYS = 7;
   private static final int COSTLIEST = 10;
-  private static final int TABLES_WITH_SNAPSHOTS = 20;
 
   /** What was moved and billed in one day, or in several. */
   record Usage(String period, long rows, String unloaded, String billed) {
@@ -58,20 +64,34 @@ record TransferPage(Status status, Request request) {
   }
 
   List<RunRow> runs() {
-    return status.runs().stream().limit(RECENT_RUNS).map(RunRow::of).toList();
+    return latest.stream().map(run -> new RunRow(run.summary(), run.fullCopies())).toList();
   }
 
   String costBasis() {
     return BillText.BASIS;
   }
 
+  String budgetDollars() {
+    return Bill.money(requireNonNull(status.budget()).dollars());
+  }
+
+  String budget() {
+    return status.budget() == null ? "" : BudgetText.standing(Json.tree(status.budget()));
+  }
+
+  /** The costliest of this month and those of the last, in the order of this month. */
   List<TableRow> costliest() {
-    return status.tables().stream()
-        .sorted(
-            Comparator.comparing((TableStatus table) -> table.monthToDate().dollars())
-                .thenComparing(table -> table.lastMonth().dollars())
-                .reversed())
-        .limit(COSTLIEST)
+    Comparator<TableStatus> thisMonth =
+        Comparator.comparing(table -> -table.monthToDate().dollars());
+    Comparator<TableStatus> lastMonth = Comparator.comparing(table -> -table.lastMonth().dollars());
+    return Stream.concat(
+            status.tables().stream().sorted(thisMonth.thenComparing(lastMonth)).limit(COSTLIEST),
+            status.tables().stream()
+                .filter(table -> table.lastMonth().dollars() > 0)
+                .sorted(lastMonth)
+                .limit(COSTLIEST))
+        .distinct()
+        .sorted(thisMonth.thenComparing(lastMonth))
         .map(this::row)
         .toList();
   }
@@ -107,24 +127,23 @@ record TransferPage(Status status, Request request) {
 
   /** How many snapshots there are; empty if there are none. */
   String snapshots() {
-    List<TableStatus> tables = withSnapshots();
-    int snapshots = tables.stream().mapToInt(table -> table.snapshots().size()).sum();
-    String all = Words.count(snapshots, "snapshot") + " of " + Words.count(tables.size(), "table");
-    if (tables.size() > TABLES_WITH_SNAPSHOTS) {
-      return all + ". Below are the " + TABLES_WITH_SNAPSHOTS + " tables with the most";
-    }
-    return tables.isEmpty() ? "" : all;
+    List<TableRow> tables = withSnapshots();
+    int snapshots = tables.stream().mapToInt(row -> row.status().snapshots().size()).sum();
+    return tables.isEmpty()
+        ? ""
+        : Words.count(snapshots, "snapshot") + " of " + Words.count(tables.size(), "table");
   }
 
-  List<TableRow> mostSnapshots() {
-    return withSnapshots().stream().limit(TABLES_WITH_SNAPSHOTS).map(this::row).toList();
+  @Nullable TransferSummary settings() {
+    return status.settings();
   }
 
   /** Those with the most come first. */
-  private List<TableStatus> withSnapshots() {
+  List<TableRow> withSnapshots() {
     return status.tables().stream()
         .filter(table -> !table.snapshots().isEmpty())
         .sorted(Comparator.comparing((TableStatus table) -> table.snapshots().size()).reversed())
+        .map(this::row)
         .toList();
   }
 }

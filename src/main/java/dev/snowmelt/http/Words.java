@@ -79,7 +79,7 @@ final class Words {
 
   static String millis(long millis) {
     return millis < 10_000
-        ? String.format(Locale.ROOT, "%.1f s", millis / 1000.0)
+        ? String.format(Locale.ROOT, "%.1f\u00A0s", millis / 1000.0)
         : span(millis / 1000);
   }
 
@@ -125,7 +125,7 @@ final class Words {
       case CONFIGURED -> "ingestion_mode is FULL";
       case TABLE_REPLACED -> "the table was replaced in Snowflake";
       case CONFIG_CHANGED -> "its settings changed";
-      case DESTINATION_CHANGED -> "the destination was changed or dropped";
+      case DESTINATION_CHANGED -> "the destination was changed, dropped or found to differ";
       case NOT_TRACKABLE -> "Snowflake cannot track its changes";
       case CHANGE_TRACKING_OFF -> "change tracking is off";
       case SCHEMA_CHANGED -> "its columns changed";

@@ -60,7 +60,7 @@ record AbsentTables(Transfer transfer, Survey survey) {
     TableId table = source.id();
     return ErrorCode.SOURCE_MISSING
         .error(
-            "%s has not been visible since %s, so its destination is stale. If it was rebuilt, the role lost its grant: %s If it was dropped,",
+            "%s has not been visible since %s, so its destination is stale. If it was rebuilt, the role lost its grant:\n%s If it was dropped,",
             table,
             absence.since().truncatedTo(ChronoUnit.SECONDS),
             SurveyNotes.grant(transfer, source))

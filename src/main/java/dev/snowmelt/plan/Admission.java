@@ -81,7 +81,7 @@ public final class Admission {
   /** How to give SOFT_DELETE the rows that another tool marked with the time of their deletion. */
   public static String markingRowsWith(ColumnName time, DatasetName dataset, Layout layout) {
     String mark = time.text().equalsIgnoreCase("_deleted") ? "_is_deleted" : "_deleted";
-    return "To keep the rows that %1$s marks as deleted, set \"write_mode\": \"SOFT_DELETE\", \"deleted_column\": \"%2$s\", and first run: ALTER TABLE %3$s ADD COLUMN %2$s BOOL; UPDATE %3$s SET %2$s = %4$s IS NOT NULL WHERE TRUE;"
+    return "To keep the rows that %1$s marks as deleted, set \"write_mode\": \"SOFT_DELETE\", \"deleted_column\": \"%2$s\", and first run:\n  ALTER TABLE %3$s ADD COLUMN %2$s BOOL;\n  UPDATE %3$s SET %2$s = %4$s IS NOT NULL WHERE TRUE;"
         .formatted(time, mark, sql(dataset, layout), time.sql());
   }
 
@@ -107,7 +107,7 @@ public final class Admission {
       if (!gone.isEmpty() && !held.contains(ColumnName.fold(column.name().text()))) {
         throw ErrorCode.DESTINATION_INCOMPATIBLE.exception(
             "%s finds its rows by %s, which is new, while %s is no longer copied. So each row would be marked as deleted and inserted again."
-                + " If the column was renamed, keep its name: in the schema file, give %s the \"name\": \"%s\". Otherwise, to go on, run: ALTER TABLE %s ADD COLUMN %s %s",
+                + " If the column was renamed, keep its name: in the schema file, give %s the \"name\": \"%s\". Otherwise, to go on, run:\n  ALTER TABLE %s ADD COLUMN %s %s",
             layout.destination(),
             column.name(),
             String.join(", ", gone),

@@ -100,7 +100,7 @@ public record PubSub(String project, Credentials credentials, String identity, U
       }
       throw (status == 404 ? ErrorCode.NOT_FOUND : ErrorCode.PERMISSION_DENIED)
           .exception(
-              "Pub/Sub refused the message for %s (%s). Check that the topic exists, then run: gcloud pubsub topics"
+              "Pub/Sub refused the message for %s (%s). Check that the topic exists, then run:\n  gcloud pubsub topics"
                   + " add-iam-policy-binding %s --member=%s --role=roles/pubsub.publisher",
               topic, status, topic, IamMember.of(identity));
     }

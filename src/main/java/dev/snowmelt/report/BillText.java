@@ -69,7 +69,7 @@ public record BillText(JsonNode json) {
     }
     return dollars > 0 && dollars < 0.005 && !partlyHidden
         ? "<$0.01"
-        : bound(Bill.money(dollars), Math.round(dollars * 100), partlyHidden);
+        : bound(Bill.money(Bill.sumInCents(dollars)), Math.round(dollars * 100), partlyHidden);
   }
 
   private static String bound(String text, long known, boolean partlyHidden) {

@@ -7,6 +7,7 @@ import dev.snowmelt.config.Call;
 import dev.snowmelt.error.Advice;
 import dev.snowmelt.error.ErrorInfo;
 import dev.snowmelt.error.InvalidInputException;
+import java.util.List;
 import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 
@@ -62,6 +63,13 @@ public record Remark(Kind kind, String text, @Nullable String arguments) {
     } catch (InvalidInputException e) {
       return Optional.empty();
     }
+  }
+
+  /** A line of the text: prose, or else a statement to paste, which the text indents. */
+  public record Line(String text, boolean statement) {}
+
+  public List<Line> lines() {
+    return text.lines().map(line -> new Line(line.strip(), line.startsWith("  "))).toList();
   }
 
   public Remark after(String opening) {

@@ -64,6 +64,12 @@ public final class Remarks {
   }
 
   private void addWork() {
+    if (item.has("pace")) {
+      add(Kind.NOTE, BudgetText.pace(item.get("pace")));
+    }
+    if (item.path("mode").asText().equals("PAUSED")) {
+      add(Kind.NOTE, "It was left alone, since its entry in the schema file has \"paused\".");
+    }
     item.path("schemaChanges").forEach(change -> add(Kind.NOTE, "Columns: %s", change));
     add(Kind.NOTE, "The earlier rows were kept as the snapshot %s.", item.path("preservedAs"));
     JsonNode ranges = item.path("partitions");

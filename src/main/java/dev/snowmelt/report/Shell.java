@@ -45,7 +45,7 @@ public final class Shell {
       return word;
     }
     // A control character cannot be shown or copied, so it is written as its bytes.
-    return Pattern.compile("\\p{Cc}")
+    return Pattern.compile("\\p{Cc}|" + DirectionMarks.ANY)
         .matcher("'" + word.replace("'", "'\\''") + "'")
         .replaceAll(
             found ->

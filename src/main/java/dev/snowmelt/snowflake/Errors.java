@@ -78,7 +78,7 @@ final class Errors {
         fix,
         account.role() == null
             ? ""
-            : " The user also needs the role: GRANT ROLE %s TO USER <user>;"
+            : " The user also needs the role:\n  GRANT ROLE %s TO USER <user>;"
                 .formatted(account.roleSql()));
   }
 
@@ -118,12 +118,12 @@ final class Errors {
     }
     if (code == NO_WAREHOUSE || CANNOT_RESUME.contains(code)) {
       return ErrorCode.WAREHOUSE_UNAVAILABLE.exception(
-          "Snowflake cannot use the warehouse %s: %s Check params.warehouse, then: %s",
+          "Snowflake cannot use the warehouse %s: %s Check params.warehouse, then:\n  %s",
           transfer.account().warehouse(), said, warehouseGrant());
     }
     if (code == WAREHOUSE_SUSPENDED) {
       return ErrorCode.WAREHOUSE_UNAVAILABLE.exception(
-          "Snowflake: %s Let queries resume it: ALTER WAREHOUSE %s SET AUTO_RESUME = TRUE;",
+          "Snowflake: %s Let queries resume it:\n  ALTER WAREHOUSE %s SET AUTO_RESUME = TRUE;",
           said, transfer.account().warehouse().sql());
     }
     if (BROKEN_VIEW.contains(code)
@@ -135,7 +135,7 @@ final class Errors {
     }
     if (NOT_FOUND.contains(code) || code == INSUFFICIENT_PRIVILEGES) {
       return (code == INSUFFICIENT_PRIVILEGES ? ErrorCode.PERMISSION_DENIED : ErrorCode.NOT_FOUND)
-          .exception("Snowflake: %s Check the name in params, then: %s", said, grantFor(said));
+          .exception("Snowflake: %s Check the name in params, then:%s", said, grantFor(said));
     }
     if (code == BUCKET_REFUSED || (code == STAGE_FAILED && ACCESS_DENIED.matcher(said).find())) {
       return bucketRefused(ErrorCode.PERMISSION_DENIED, said);
@@ -164,8 +164,8 @@ final class Errors {
 
   private String bucketGrant() {
     return ("Take STORAGE_GCP_SERVICE_ACCOUNT from DESC INTEGRATION, then:"
-            + " gcloud storage buckets add-iam-policy-binding gs://%s --member=serviceAccount:<that account>"
-            + " --role=roles/storage.objectAdmin, and the same with --role=roles/storage.legacyBucketReader")
+            + "\n  gcloud storage buckets add-iam-policy-binding gs://%s --member=serviceAccount:<that account>"
+            + " --role=roles/storage.objectAdmin\nDo the same with --role=roles/storage.legacyBucketReader")
         .formatted(transfer.stage().location().bucket());
   }
 
@@ -183,23 +183,24 @@ final class Errors {
 
   private String grantFor(String said) {
     if (opening(said).matches("(?i)SQL [a-z ]+ error:[a-z ]* (integration|stage)")) {
-      return stageGrant();
+      return "\n  " + stageGrant();
     }
     if (transfer.schemas() instanceof Schemas.One one
         && StringUtils.containsAny(one.name().text(), ",;")) {
-      return "schema takes one name. For several, replace it with \"schema_name_patterns\": "
+      return " schema takes one name. For several, replace it with \"schema_name_patterns\": "
           + NamePatterns.asList(one.name().text());
     }
     String scope = transfer.scopeSql();
     return String.join(
-        " ",
-        grant("USAGE ON DATABASE " + transfer.database().sql()),
-        grant(
-            transfer.schemas() instanceof Schemas.One
-                ? "USAGE ON " + scope
-                : "USAGE ON ALL SCHEMAS IN " + scope),
-        grant("SELECT ON ALL TABLES IN " + scope),
-        "A shared database needs GRANT IMPORTED PRIVILEGES instead.");
+            "\n  ",
+            "",
+            grant("USAGE ON DATABASE " + transfer.database().sql()),
+            grant(
+                transfer.schemas() instanceof Schemas.One
+                    ? "USAGE ON " + scope
+                    : "USAGE ON ALL SCHEMAS IN " + scope),
+            grant("SELECT ON ALL TABLES IN " + scope))
+        + "\nA shared database needs GRANT IMPORTED PRIVILEGES instead.";
   }
 
   private String grant(String privilege) {

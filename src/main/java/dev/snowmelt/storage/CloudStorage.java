@@ -178,7 +178,7 @@ public final class CloudStorage implements Staging {
       }
       if (e.getCode() == 401 || e.getCode() == 403) {
         throw ErrorCode.PERMISSION_DENIED.exception(
-            "Cloud Storage refused access to %s: %s Run: %s", path, e.getMessage(), grant(path));
+            "Cloud Storage refused access to %s: %s Run:\n  %s", path, e.getMessage(), grant(path));
       }
       throw ErrorCode.UNAVAILABLE.exception(
           "Cloud Storage failed a request for %s: %s", path, e.getMessage());
@@ -187,7 +187,7 @@ public final class CloudStorage implements Staging {
 
   private static TransferException missing(GcsPath path) {
     return ErrorCode.NOT_FOUND.exception(
-        "The bucket %s does not exist. Correct its name, or run: gcloud storage buckets create gs://%s"
+        "The bucket %s does not exist. Correct its name, or run:\n  gcloud storage buckets create gs://%s"
             + " --uniform-bucket-level-access --public-access-prevention --location=<the dataset's>",
         path.bucket(), path.bucket());
   }

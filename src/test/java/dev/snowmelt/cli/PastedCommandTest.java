@@ -33,6 +33,7 @@ class PastedCommandTest {
         "help",
         "} {\"transfer\": \"x\"}",
         "a\n\tb\u0085c",
+        "a\u202Eb\u200F",
         " é "
       })
   void aPastedCommandSendsTheRequestThatItStandsFor(String name, @TempDir Path dir)

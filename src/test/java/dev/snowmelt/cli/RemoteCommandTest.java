@@ -206,7 +206,7 @@ class RemoteCommandTest {
             "200 {'transfers': [{'transfer': 'a', 'monthToDate': {'dollars': 0.001}, 'lastMonth': {'dollars': 70}},"
                 + " {'transfer': 'b', 'monthToDate': {'dollars': 2, 'bigqueryDollars': 0, 'billedUnknown': true}}]}")) {
       assertThat(terminal.run("cost", "--url", server.url()).out())
-          .containsPattern("b +at least \\$2.00 +unknown +unknown\na +<\\$0.01 +\\$70\n");
+          .containsPattern("b +at least \\$2.00 +unknown +unknown\na +<\\$0.01 +\\$70.00\n");
     }
   }
 

@@ -69,6 +69,14 @@ class BudgetTest extends Scenario {
     assertThat(run("action", "check").findings("WARNING"))
         .contains("COSTLY: It waits", "Raise monthly_budget to");
 
+    String page = "/transfers/" + id;
+    Map<String, String> browser = Map.of("Accept", "text/html");
+    assertThat(request("GET", page, "", browser).body())
+        .contains("health paced", "next batch in", "$200.00 a month", "with the waits")
+        .doesNotContain("health overdue");
+    assertThat(request("GET", page + "/tables/COSTLY", "", browser).body())
+        .contains("its next batch is due at", "On the full schedule");
+
     Instant due = Instant.parse(waiting.at("/pace/nextBatchAt").asText());
     while (nextHour().table("COSTLY").path("mode").asText().equals("PACED")) {
       assertThat(status().table("COSTLY").path("health").asText()).isEqualTo("PACED");

@@ -72,8 +72,10 @@ class SwapTest extends Scenario {
     assertThat(bigQuery.tableIds(id)).containsExactlyInAnyOrder("T", kept);
     assertThat(rows(kept)).containsExactlyInAnyOrderElementsOf(old);
     assertThat(resource(kept).has("expirationTime")).isTrue();
-    assertThat(request("GET", "/transfers/" + id, "", Map.of("Accept", "text/html")).body())
-        .containsPattern("DROP TABLE \\S+" + kept);
+    assertThat(
+            request("GET", "/transfers/" + id + "/tables/T", "", Map.of("Accept", "text/html"))
+                .body())
+        .containsPattern("DROP TABLE IF EXISTS \\S+" + kept);
     source("INSERT INTO t VALUES (3, 'c', '2003-03-03')");
     run().moved("T", "INCREMENTAL");
   }

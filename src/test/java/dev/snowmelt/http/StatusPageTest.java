@@ -164,9 +164,9 @@ class StatusPageTest extends Scenario {
     open("/", NARROW);
     browser.follow(id);
     assertThat(browser.text()).contains("1 inserted", "omits updates and deletes", "Unloaded");
-    browser.tabTo("T: 1 snapshot");
-    browser.pressEnter();
-    assertThat(browser.text()).contains("DROP SNAPSHOT TABLE `" + id + ".T_snapshot_");
+    browser.follow("T: 1 snapshot");
+    assertThat(browser.text()).contains("DROP SNAPSHOT TABLE IF EXISTS `" + id + ".T_snapshot_");
+    open("/transfers/" + id, NARROW);
     browser.follow("All runs");
     browser.follow("Older runs");
     assertThat(browser.text()).contains("Full copy of T: the table was replaced in Snowflake");
@@ -191,7 +191,13 @@ class StatusPageTest extends Scenario {
     for (int width : List.of(NARROW, 1000, 1160, WIDE)) {
       for (String path :
           List.of(
-              "/", transfer, transfer + "/runs", transfer + "/runs/" + runId, "/transfers/no")) {
+              "/",
+              transfer,
+              transfer + "/tables/T",
+              transfer + "/tables/" + "W".repeat(200),
+              transfer + "/runs",
+              transfer + "/runs/" + runId,
+              "/transfers/no")) {
         open(path, width);
 
         assertThat(browser.evaluate(OVERFLOWING)).as("%s at %d px", path, width).isEmpty();
@@ -263,7 +269,7 @@ class StatusPageTest extends Scenario {
         open(path + "?table=" + search, WIDE);
         assertThat(browser.text()).contains("→ " + id + ".Clients").doesNotContain(id + ".T");
       }
-      open(path + "?table=" + id, WIDE);
+      open(path + "?table=nothing", WIDE);
       assertThat(browser.text()).contains("No table's name contains that");
     }
   }
@@ -274,11 +280,16 @@ class StatusPageTest extends Scenario {
     String path = "snowmelt_transfers/" + id;
     Map<String, Object> document = new HashMap<>(sandbox.firestore().documents(path).get(path));
     var state = (ObjectNode) Json.parse(String.valueOf(document.get("state")));
-    ArrayNode usage = state.putArray("usage");
+    ArrayNode usage = state.putObject("ledger").putArray("entries");
     for (int day = 1; day <= 10; day++) {
       usage
           .addObject()
           .put("day", LocalDate.of(2026, 3, day).toString())
+          .put("kind", "ONE_OFF")
+          .putObject("used")
+          .put("batches", 1)
+          .put("billedUnknown", false)
+          .put("warehouseMillis", 0)
           .put("rows", 100_000_000_000L)
           .put("bytesUnloaded", 1000L << 30)
           .put("bytesBilled", 100L << 40);
@@ -291,9 +302,9 @@ class StatusPageTest extends Scenario {
     assertThat(browser.text())
         .containsSubsequence(
             "2026-03-10",
-            "2026-03-04",
-            "3 earlier days\t300,000,000,000",
-            "Total\t1,000,000,000,000");
+            "2026-03-05",
+            "4 earlier days\t400,000,000,000",
+            "Total\t1,000,000,000,002");
     browser.tabTo("The earlier days");
     browser.pressEnter();
     assertThat(browser.text()).containsSubsequence("Total", "2026-03-03", "2026-03-01");
@@ -421,6 +432,73 @@ class StatusPageTest extends Scenario {
         picture, browser.evaluate("document.querySelectorAll('h2')[1].offsetTop").asInt());
 
     assertThat(picture).isNotEmptyFile();
+  }
+
+  @Test
+  @EnabledIfSystemProperty(named = "screenshot", matches = ".+")
+  void screenshotsOfATableThatOutgrowsItsBudget() throws Exception {
+    sixWeeksOfGrowth();
+    open("/transfers/" + id, WIDE);
+    assertThat(browser.text()).contains("1 paced", "21 snapshots of 21 tables");
+    Path pictures = Files.createDirectories(Path.of("target", "screenshots"));
+    Map<String, String> pages =
+        Map.of(
+            "budget",
+            "?table=events",
+            "table",
+            "/tables/EVENTS",
+            "snapshots",
+            "/tables/SHOP_9",
+            "failed-table",
+            "/tables/OLD%E2%80%AENAME");
+    for (Map.Entry<String, String> page : pages.entrySet()) {
+      for (int width : List.of(WIDE, NARROW)) {
+        open("/transfers/" + id + page.getValue(), width);
+        browser.screenshot(pictures.resolve(page.getKey() + "-" + width + ".png"), 12_000);
+        browser.evaluate("document.querySelectorAll('details').forEach(part => part.open = true)");
+        assertThat(browser.evaluate(OVERFLOWING)).isEmpty();
+      }
+    }
+  }
+
+  /**
+   * EVENTS grows on six days of seven, until it waits. Beside it are many snapshots, and a lost
+   * table.
+   */
+  private void sixWeeksOfGrowth() {
+    List<String> shops = IntStream.range(0, 21).mapToObj(n -> "SHOP_" + n).toList();
+    String lost = "\"OLD\u202ENAME\"";
+    source(
+        "CREATE TABLE events(id INT PRIMARY KEY, v VARCHAR) CHANGE_TRACKING = TRUE",
+        "CREATE TABLE " + lost + " CHANGE_TRACKING = TRUE AS SELECT 1 id");
+    configure(
+        "snapshot_days",
+        30,
+        "monthly_budget",
+        100,
+        "prices",
+        Map.of("egress_tb", 15_000_000),
+        "custom_schema_file_path",
+        schemaFile("{'originalName': 'EVENTS', 'writeMode': 'MIRROR'}"));
+    extend("'schedule': 'every 1 hours'");
+    for (int step = 1; step <= 45; step++) {
+      advance(step <= 42 ? Duration.ofDays(1).minusMinutes(5) : Duration.ofHours(1));
+      if (step == 40) {
+        shops.forEach(name -> source("CREATE TABLE " + name + "(id INT) CHANGE_TRACKING = TRUE"));
+      } else if (step == 41) {
+        shops.forEach(name -> source("INSERT INTO " + name + " VALUES (1)"));
+      } else if (step == 42) {
+        run("full", true, "tables", shops);
+      } else if (step == 43) {
+        source("DROP TABLE " + lost);
+      }
+      if (step % 7 != 4) {
+        source(
+            "INSERT INTO events SELECT %d + SEQ4(), UUID_STRING() FROM TABLE(GENERATOR(ROWCOUNT => %d))"
+                .formatted(step * 10_000, step * step * 3));
+      }
+      call();
+    }
   }
 
   /** Gives the id of the run in which a column change first stopped a table. */

@@ -42,6 +42,7 @@ class RemarksTest {
       {'verification': {'verdict': 'EQUAL', 'explanation': 'A.'}}        | DETAIL  | Verification: equal. A.
       {'verification': {'verdict': 'NOT_COMPARED', 'explanation': 'B.'}} | WARNING | Verification: not compared. B.
       {'schemaChanges': ['N was added']}                         | NOTE    | Columns: N was added
+      {'mode': 'PAUSED'}                                         | NOTE    | It was left alone, since its entry in the schema file has "paused".
       {'preservedAs': 'T_1'}                                     | NOTE    | The earlier rows were kept as the snapshot T_1.
       {'partitions': {'replaced': 2, 'kept': 9}}                 | NOTE    | Ranges: 2 replaced, 9 kept.
       {'mode': 'FULL', 'layout': {'partitioning': {'value': {'column': 'AT', 'unit': 'DAY'}}}} | NOTE | Layout: partitioned by the day of AT.

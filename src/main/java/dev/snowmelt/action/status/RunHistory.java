@@ -59,8 +59,12 @@ public record RunHistory(
             .toList();
     int covered = page.size() < PAGE_SIZE ? most : found.indexOf(page.get(PAGE_SIZE - 1)) + 1;
     return new RunHistory(
-        Lazy.map(page, run -> new Run(run, fullCopies(store, id, run))),
+        withFullCopies(store, id, page),
         covered < found.size() ? found.get(covered - 1).startedAt() : null);
+  }
+
+  static List<Run> withFullCopies(StateStore store, String id, List<RunSummary> runs) {
+    return Lazy.map(runs, run -> new Run(run, fullCopies(store, id, run)));
   }
 
   private static List<FullCopies> fullCopies(StateStore store, String id, RunSummary run) {

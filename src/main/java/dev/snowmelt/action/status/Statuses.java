@@ -25,6 +25,8 @@ import org.jspecify.annotations.Nullable;
 
 /** Gathers the status and the past runs of transfers from their files and their stored state. */
 public record Statuses(TransferFiles files, StateStore stateStore) {
+  private static final int LATEST_RUNS = 5;
+
   /** What Firestore takes as a document's id, of all that a run's id can be. */
   private static final Pattern RUN_ID = Pattern.compile("[A-Za-z0-9][\\w-]{0,99}");
 
@@ -57,10 +59,15 @@ public record Statuses(TransferFiles files, StateStore stateStore) {
         : Optional.empty();
   }
 
-  /** Empty if there is no such transfer, or it has no such table. */
-  public Optional<TableHistory> table(String id, String name) {
-    return one(id)
-        .flatMap(status -> TableHistory.of(status, StoredFacts.read(stateStore, id), name));
+  /** Empty if the transfer has no such table. */
+  public Optional<TableHistory> table(Status transfer, String name) {
+    return TableHistory.of(transfer, StoredFacts.read(stateStore, transfer.transfer()), name);
+  }
+
+  /** The last few of a status's runs, with their full copies. */
+  public List<RunHistory.Run> latestRuns(Status status) {
+    return RunHistory.withFullCopies(
+        stateStore, status.transfer(), status.runs().stream().limit(LATEST_RUNS).toList());
   }
 
   /** The latest runs that began before a time. Empty if there is no such transfer. */

@@ -6,6 +6,7 @@ import com.google.common.collect.Iterables;
 import com.google.common.collect.Maps;
 import dev.snowmelt.action.Staleness;
 import dev.snowmelt.config.Transfer;
+import dev.snowmelt.error.Advice;
 import dev.snowmelt.error.ErrorInfo;
 import dev.snowmelt.plan.budget.Pacing;
 import dev.snowmelt.plan.naming.DestinationNames;
@@ -122,6 +123,26 @@ final class TableStatuses {
                     .map(found -> found.error(id, state.table())));
   }
 
+  /** No request copies a table that runs leave alone, so its error says what must come first. */
+  private static ErrorInfo withUsableAdvice(String id, ErrorInfo error, Health health) {
+    if (health.counts()) {
+      return error;
+    }
+    String step =
+        health == Health.PAUSED
+            ? "remove \"paused\" from the table's entry in the schema file."
+            : health == Health.REMOVED
+                ? "restore " + id + ".json."
+                : "bring the table back into the source and the patterns.";
+    Advice advice = error.advice();
+    if (advice == null) {
+      return error.and("No run tries again until you " + step);
+    }
+    return "forget".equals(advice.request().action())
+        ? error
+        : new ErrorInfo(error.code(), advice.before() + " first " + step);
+  }
+
   /** The work of the unfinished batch, or else of the last. */
   private static Optional<TableReport.Work> storedWork(TableState state) {
     return Optional.ofNullable(state.batch())
@@ -183,15 +204,18 @@ final class TableStatuses {
                         b.plannedAt(), b.millis(), b.reason(), b.wholeBecause(), b.rows()))
             .orElse(null),
         Optional.ofNullable(state.batch()).map(batch -> progress(batch, stored)).orElse(null),
-        error(id, state).orElse(null),
-        failure(state).flatMap(last -> state.retryAt()).orElse(null),
+        error(id, state).map(error -> withUsableAdvice(id, error, health)).orElse(null),
+        failure(state)
+            .filter(last -> health.counts())
+            .flatMap(last -> state.retryAt())
+            .orElse(null),
         state.absence() == null ? null : state.absence().since(),
         state.verification().provenAt(),
         Iterables.getLast(kept.snapshots(), null),
         kept.snapshots(),
         kept.warning().orElse(null),
         work.map(TableReport.Work::layout).orElse(null),
-        pace.orElse(null),
+        pace.filter(any -> health.counts()).orElse(null),
         bills.ofTable(state, 0),
         bills.ofTable(state, 1));
   }

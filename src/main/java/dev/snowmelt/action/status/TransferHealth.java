@@ -85,7 +85,7 @@ final class TransferHealth {
     }
     return Optional.of(
         ErrorCode.INVALID_CONFIG.error(
-            "No table is being copied: the last run found none in %s that the patterns match. Correct params.table_name_patterns in %s.json, or let the role see the tables: %s",
+            "No table is being copied: the last run found none in %s that the patterns match. Correct params.table_name_patterns in %s.json, or let the role see the tables:\n%s",
             transfer.scopeSql(), transfer.id(), SurveyNotes.grant(transfer)));
   }
 }

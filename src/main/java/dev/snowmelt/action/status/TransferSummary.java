@@ -8,9 +8,11 @@ import dev.snowmelt.table.TableId;
 import dev.snowmelt.table.WriteMode;
 import dev.snowmelt.table.mapping.Overlay;
 import dev.snowmelt.table.mapping.TableConfig;
+import java.time.Duration;
 import java.util.List;
 import java.util.Locale;
 import java.util.Map;
+import java.util.Optional;
 import org.apache.commons.lang3.StringUtils;
 import org.jspecify.annotations.Nullable;
 
@@ -37,6 +39,7 @@ public record TransferSummary(
     WriteMode writeMode,
     List<String> excludedColumns,
     List<String> hashedColumns,
+    @Nullable Long snapshotDays,
     List<Entry> tables) {
 
   /**
@@ -68,6 +71,7 @@ public record TransferSummary(
         entry(configs, Overlay.NONE).writeMode(),
         configs.exclusions(),
         configs.hashes(),
+        Optional.ofNullable(transfer.datasets().snapshotLife()).map(Duration::toDays).orElse(null),
         configs.overlays().stream().map(overlay -> entry(configs, overlay)).toList());
   }
 

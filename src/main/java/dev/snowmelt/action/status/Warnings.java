@@ -84,7 +84,7 @@ final class Warnings {
         cause ->
             new Advice(
                 cause
-                    + " Check its job with: gcloud scheduler jobs list --location=REGION\nTo run it now,",
+                    + " Check its job with:\n  gcloud scheduler jobs list --location=REGION\nTo run it now,",
                 AdvisedCall.of(id, null));
     if (stored.runs().isEmpty() && tables.isEmpty() && stored.state().requests().isEmpty()) {
       return Optional.of(

@@ -83,7 +83,7 @@ public final class DatasetListings {
     }
     if (of(shared.get()).isEmpty()) {
       throw ErrorCode.NOT_FOUND.exception(
-          "The dataset %s does not exist. Correct destinationDatasetId, or run: bq mk --dataset --location=%s %s%s",
+          "The dataset %s does not exist. Correct destinationDatasetId, or run:\n  bq mk --dataset --location=%s %s%s",
           shared.get(),
           requireNonNullElse(datasets.location(), "<location>"),
           datasets.project() == null ? "" : datasets.project() + ":",

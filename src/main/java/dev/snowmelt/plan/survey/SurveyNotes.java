@@ -161,7 +161,7 @@ public final class SurveyNotes {
             : "table_name_patterns matches";
     String advice =
         visible.isEmpty()
-            ? "Check the names, then: " + grant(transfer)
+            ? "Check the names, then:\n" + grant(transfer)
             : "The role sees %s. Give patterns as a list, and write .* for any text."
                 .formatted(list(new TreeSet<>(visible)));
     return "params.%s no table that the role can see in %s. %s"
@@ -189,12 +189,12 @@ public final class SurveyNotes {
   private static String grant(Transfer transfer, SourceTable.Kind kind, String schema) {
     String usage =
         transfer.schemas() instanceof Schemas.Matching
-            ? "GRANT USAGE ON ALL SCHEMAS IN %2$s TO ROLE %3$s; GRANT USAGE ON FUTURE SCHEMAS IN %2$s TO ROLE %3$s; "
+            ? "  GRANT USAGE ON ALL SCHEMAS IN %2$s TO ROLE %3$s;\n  GRANT USAGE ON FUTURE SCHEMAS IN %2$s TO ROLE %3$s;\n"
             : "";
     return (usage
-            + "GRANT SELECT ON ALL %1$sS IN %2$s TO ROLE %3$s; GRANT SELECT ON FUTURE %1$sS IN DATABASE %4$s TO ROLE %3$s; SHOW FUTURE GRANTS IN %5$s;"
-            + " If that lists a grant on %1$s, Snowflake ignores the database's, so also run: GRANT SELECT ON FUTURE %1$sS IN %5$s TO ROLE %3$s;"
-            + " If it lists none, that last statement would cancel other roles' future grants.")
+            + "  GRANT SELECT ON ALL %1$sS IN %2$s TO ROLE %3$s;\n  GRANT SELECT ON FUTURE %1$sS IN DATABASE %4$s TO ROLE %3$s;\n  SHOW FUTURE GRANTS IN %5$s;"
+            + "\nIf that lists a grant on %1$s, Snowflake ignores the database's, so also run:\n  GRANT SELECT ON FUTURE %1$sS IN %5$s TO ROLE %3$s;"
+            + "\nIf it lists none, that last statement would cancel other roles' future grants.")
         .formatted(
             kind.noun(),
             transfer.scopeSql(),
