@@ -69,6 +69,10 @@ record Narrowing(ActiveBatch active, Source.Session session) {
         () -> fingerprint(columns.toHash(known.orElse(List.of())), firstReading()));
   }
 
+  /**
+   * Whether another full copy is likely, so that fingerprints are worth their scan. A tracked table
+   * has none after its first copy or an increment, so its next rebuild moves every row.
+   */
   private boolean recurs(Batch batch) {
     SourceTable source = batch.end().source();
     SyncedTable synced = active.state().synced();
@@ -81,7 +85,8 @@ record Narrowing(ActiveBatch active, Source.Session session) {
 
   /**
    * Read without a time, an idle table gives the same statement as last time, which Snowflake's
-   * result cache answers. That is done only in the mode in which no increment ever follows.
+   * result cache answers. That is done only with {@code ingestion_mode} FULL, where no increment
+   * follows.
    */
   private Reading firstReading() {
     Batch batch = active.batch();
@@ -137,6 +142,7 @@ record Narrowing(ActiveBatch active, Source.Session session) {
               Source.Hashes taken =
                   session.fingerprints(active.batch().layout(), step.by(), step.query().id());
               if (active.batch().scope() instanceof Scope.Compared) {
+                // A second scan, which only renews the ranges for the next copy.
                 store().replaceRanges(taken);
                 return checkKeys();
               }

@@ -88,7 +88,7 @@ public record Param<T>(
       optional(
           "private_key_passphrase_file",
           SECRET_FILE,
-          "The path of a mounted secret that holds it.");
+          "The path of a mounted secret that holds that passphrase.");
   public static final Param<Secret> TOKEN =
       declare("token", Use.SECRET, INLINE_SECRET, "A programmatic access token.");
   public static final Param<Secret> TOKEN_FILE =

@@ -48,7 +48,7 @@ record DecisionRules(
               && stopsAtChanges(forgotten.watermark())
               && gainedColumn(forgotten.layout())
           ? new Decision.Refused(schemaChanged(SchemaChange.between(forgotten.layout(), layout)))
-          : wholeCopy(FullCopyReason.FIRST_RUN, List.of());
+          : fullCopyFor(FullCopyReason.FIRST_RUN, List.of());
     }
     SchemaChange change = SchemaChange.between(synced.layout(), layout);
     if (change.inPlace() && synced.watermark().sameTable(now)) {
@@ -59,6 +59,7 @@ record DecisionRules(
       return new Decision.Unchanged(layout);
     }
     reason = reason.or(this::untracked);
+    // A rebuild may drop or retype columns. Only a new one, which may be sensitive, stops it.
     if (stopsAtChanges(synced.watermark())
         && (gainedColumn(synced.layout()) || (reason.isEmpty() && change.altersDestination()))) {
       return new Decision.Refused(schemaChanged(change));
@@ -71,13 +72,13 @@ record DecisionRules(
     List<String> differences = change.differences();
     return reason
         .or(() -> lostHistory(synced))
-        .map(why -> wholeCopy(why, differences))
+        .map(why -> fullCopyFor(why, differences))
         .orElse(
             new Decision.Work(
                 layout, Scope.changesSince(synced.watermark().instant()), differences));
   }
 
-  private Decision wholeCopy(FullCopyReason reason, List<String> differences) {
+  private Decision fullCopyFor(FullCopyReason reason, List<String> differences) {
     return new Decision.Work(layout, Scope.everyRow(reason), differences);
   }
 

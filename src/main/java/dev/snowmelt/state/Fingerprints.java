@@ -36,7 +36,8 @@ public record Fingerprints(
 
   /**
    * Where a batch's fingerprints are stored. A table has two slots. A batch writes the one that
-   * does not describe the destination, so it spoils nothing if it never commits.
+   * does not describe the destination, so it spoils nothing if it never commits. If neither can be
+   * trusted, it may write both.
    */
   public record Place(String batch, int slot) {
     public int otherSlot() {

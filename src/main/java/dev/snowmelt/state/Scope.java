@@ -63,6 +63,7 @@ public sealed interface Scope {
     return new Changes(watermark);
   }
 
+  /** Every full copy starts as this. Comparing fingerprints may then narrow it. */
   static Scope everyRow(FullCopyReason reason) {
     return new EveryRow(reason, WholeBecause.of(reason));
   }

@@ -21,7 +21,12 @@ import java.util.List;
 import java.util.regex.Pattern;
 import java.util.stream.Stream;
 
-/** Build steps, which {@code META-INF/quarkus-build-steps.list} names. */
+/**
+ * Build steps, which {@code META-INF/quarkus-build-steps.list} names. They find Snowmelt's own
+ * classes and resources. Add a library's missing class to {@code REFLECTED_CLASSES}, a missing
+ * resource to {@code libraryResources}, and the package of an object in the image heap to {@code
+ * INITIALIZED_AT_RUN_TIME}.
+ */
 public class NativeImage {
   private static final String SNOWMELT = "dev.snowmelt.";
 

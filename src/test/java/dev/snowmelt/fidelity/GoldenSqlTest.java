@@ -139,6 +139,31 @@ class GoldenSqlTest extends Scenario {
   }
 
   @Test
+  void aSampleChoosesTheLayout() {
+    source("CREATE VIEW big_orders AS SELECT id, day, placed FROM orders");
+    configure(
+        "table_name_patterns",
+        "big_orders",
+        "write_mode",
+        "MIRROR",
+        "partitioning",
+        "AUTO",
+        "type_mapping",
+        "NATIVE");
+
+    compare("snowflake-profile", reads(Wiretap.on(sandbox, this::run)).get(0));
+  }
+
+  @Test
+  void twoRenamesChangeThePartitions() {
+    configureOrders("MIRROR", "");
+    run();
+    configureOrders("MIRROR", entries(BY_DAY));
+
+    keepScript("swap", Wiretap.on(sandbox, () -> run("full", true)));
+  }
+
+  @Test
   void filtersAndHashes(@TempDir Path dir) throws IOException {
     configureOrders(
         "MIRROR",
@@ -195,6 +220,7 @@ class GoldenSqlTest extends Scenario {
     String constant =
         sql.replaceAll("snowmelt_[0-9a-f_]{58}", "work_table")
                 .replaceAll("[0-9a-f]{32}", "BATCH")
+                .replaceAll("_\\d{8}_[0-9a-f]{8}", "_20260301_1a2b3c4d")
                 .replaceAll("\\b" + id + "(?!\\d)", "sales")
                 .replaceAll("(?i)\"" + id + "\"", "\"PUBLIC\"")
                 .replaceAll(

@@ -23,7 +23,8 @@ import org.jspecify.annotations.Nullable;
 
 /**
  * The one place that chooses a destination's {@link StorageLayout}. It is a pure function, in which
- * the schema file always wins.
+ * the schema file always wins. Its result is {@code batch.storage()}, and not {@code
+ * batch.layout()}.
  *
  * @param layout the table's columns and key, with what the schema file asks for
  * @param keyChosenBy who chose that key, if there is one
@@ -42,6 +43,7 @@ public record LayoutChoice(Layout layout, Chooser keyChosenBy, @Nullable Measure
      * The first copy into a table that exists. It writes every row anew, so it can sort them anew.
      */
     TAKEOVER,
+    /** Any other batch, also after a rebuild of the source: partitions and clustering stay. */
     ROUTINE;
 
     public static Occasion of(TableState state, Scope scope, Destination.Target target) {

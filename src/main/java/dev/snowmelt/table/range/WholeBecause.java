@@ -20,7 +20,7 @@ public enum WholeBecause {
   SCATTERED_CHANGES(
       "The changed rows are spread over most ranges of every column. Change the table in place, with change tracking on, or copy it less often."),
   CHEAPER(
-      "Replacing some rows would make BigQuery read the table, which costs more than the egress that it saves. Partition the table."),
+      "Replacing only some rows would make BigQuery read or change too much of the table. Partition it by a column that the changes follow."),
   DUPLICATE_KEYS("Two of the source's rows have the same key.");
 
   private final String explanation;
