@@ -55,6 +55,7 @@ record ScriptProbes(Scratch scratch) {
                     "DATETIME_TRUNC(x, DAY)",
                     "DATETIME_DIFF(x, DATETIME '1970-01-01 00:00:00', DAY)",
                     "INT64")),
+        new Probe("many-partitions", this::manyPartitions),
         new Probe("prune-numbers", this::pruneNumbers),
         new Probe("prune-ranges", this::pruneRanges),
         new Probe("prune-clustered", this::pruneClustered, NO_CLUSTERING),
@@ -226,6 +227,29 @@ record ScriptProbes(Scratch scratch) {
   }
 
   /** The filter of PartitionSql.ofFullCopy. */
+  private void manyPartitions() throws IOException {
+    BigQuerySql sql = scratch.bigQuery();
+    String rows = IntStream.range(0, 4200).mapToObj(i -> "(" + i + ")").collect(joining(", "));
+    String insert = "INSERT INTO sliced (x) SELECT x FROM unsliced";
+    sql.run(
+        "CREATE TABLE sliced (x INT64) PARTITION BY RANGE_BUCKET(x, GENERATE_ARRAY(0, 5000, 1))",
+        "CREATE TABLE unsliced (x INT64)",
+        "INSERT INTO unsliced (x) VALUES " + rows);
+    Job whole = sql.attempt(sql.queryJob(insert));
+    expect(
+        "one statement is refused",
+        String.valueOf(whole.getStatus().getErrorResult()).contains("Too many partitions"),
+        true);
+    sql.run(
+        "DECLARE slice INT64 DEFAULT 0",
+        TRANSACTION,
+        "WHILE slice < 2 DO " + insert + " WHERE MOD(x, 2) = slice",
+        "SET slice = slice + 1",
+        "END WHILE",
+        COMMIT);
+    expect("the rows", sql.query("SELECT COUNT(*) FROM sliced").single(), "4200");
+  }
+
   /** An interval that the batch does not need has NULL for its bounds. */
   private void pruneNumbers() throws IOException {
     String rows = IntStream.range(0, 40).mapToObj(i -> "(" + i + ", 0)").collect(joining(", "));

@@ -177,7 +177,7 @@ record Apply(ActiveBatch active) {
               .withBatch(
                   batch
                       .withStorage(
-                          outcome instanceof Outcome.Declined
+                          outcome instanceof Outcome.Declined && batch.stagesDeletes()
                               ? batch.storage().afterDeclinedMerge()
                               : batch.storage())
                       .withStep(new Step.Loading(step.unloaded(), step.attempt()))));

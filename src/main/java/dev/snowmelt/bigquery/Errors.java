@@ -129,6 +129,11 @@ record Errors(String project, String identity) {
             .anyMatch(found -> found.group(2).equals(Marker.DECLINED.name()));
   }
 
+  /** Whether a statement would have changed more partitions than one job may. */
+  static boolean tooManyForOneJob(ErrorProto error) {
+    return opening("Too many partitions").matcher(String.valueOf(error.getMessage())).find();
+  }
+
   /** Why a retry can succeed, in words that quote nothing of the user's; empty if it cannot. */
   private static Optional<String> retryableCause(String reason, String text) {
     if (RETRYABLE.contains(reason) || SAYS_TO_RETRY.matcher(text).find()) {

@@ -14,6 +14,8 @@ import com.google.api.services.bigquery.model.TableReference;
 import dev.snowmelt.bigquery.sql.BatchSql;
 import dev.snowmelt.bigquery.sql.SqlTable;
 import dev.snowmelt.bigquery.sql.WriteSql;
+import dev.snowmelt.error.ErrorCode;
+import dev.snowmelt.error.TransferException;
 import dev.snowmelt.spi.Destination;
 import dev.snowmelt.spi.Destination.Prepared;
 import dev.snowmelt.state.Batch;
@@ -104,8 +106,17 @@ record Rebuild(Jobs jobs, WorkDataset work, Batch batch, Table live, SchemaMigra
             SqlTable.of(replacement),
             former,
             unloaded.rows());
-    String script = WriteSql.script(sql, Destination.Matching.GENERAL);
-    Job build = jobs.complete(name, jobs.query(script), batch.layout());
+    Job build;
+    try {
+      String script = WriteSql.script(sql, Destination.Matching.PLAIN);
+      build = jobs.complete(name, jobs.query(script), batch.layout());
+    } catch (TransferException e) {
+      if (e.code() != ErrorCode.TOO_MANY_PARTITIONS) {
+        throw e;
+      }
+      String split = WriteSql.script(sql, Destination.Matching.GENERAL);
+      build = jobs.complete(name + "split", jobs.query(split), batch.layout());
+    }
     return new ScriptResult(jobs, batch, build).tally(unloaded.rows());
   }
 

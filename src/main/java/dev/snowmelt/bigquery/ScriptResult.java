@@ -3,6 +3,7 @@ package dev.snowmelt.bigquery;
 import static java.util.Objects.requireNonNullElse;
 
 import com.google.api.services.bigquery.model.DmlStatistics;
+import com.google.api.services.bigquery.model.ErrorProto;
 import com.google.api.services.bigquery.model.Job;
 import com.google.api.services.bigquery.model.JobList;
 import com.google.api.services.bigquery.model.JobStatistics;
@@ -10,19 +11,23 @@ import com.google.api.services.bigquery.model.JobStatistics2;
 import com.google.api.services.bigquery.model.ScriptStatistics;
 import com.google.common.base.Suppliers;
 import dev.snowmelt.bigquery.sql.BatchSql;
+import dev.snowmelt.bigquery.sql.SplitSql;
 import dev.snowmelt.bigquery.sql.WriteSql;
+import dev.snowmelt.error.RestartBatchException;
 import dev.snowmelt.error.SnowmeltException;
 import dev.snowmelt.spi.Destination.Outcome;
 import dev.snowmelt.state.Batch;
 import dev.snowmelt.state.Tally;
 import dev.snowmelt.state.usage.Usage;
 import dev.snowmelt.table.Column;
+import dev.snowmelt.table.FullCopyReason;
 import dev.snowmelt.table.WriteMode;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
+import java.util.function.Function;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
@@ -44,7 +49,8 @@ final class ScriptResult {
     this.rowCountCheck =
         Suppliers.memoize(
             () ->
-                last(Set.of("SELECT"))
+                succeeded(Set.of("SELECT")).stream()
+                    .findFirst()
                     .flatMap(job -> jobs.row(job.getJobReference().getJobId()))
                     .orElse(List.of()));
   }
@@ -61,10 +67,19 @@ final class ScriptResult {
           || !children.get().stream().allMatch(ScriptResult::ended)) {
         return new Outcome.Pending();
       }
-      if (last(WriteSql.committingStatements(batch)).isEmpty()) {
+      String text = script.getConfiguration().getQuery().getQuery();
+      if (succeeded(WriteSql.committingStatements(batch, text)).isEmpty()) {
         // A job that fails at once may have no statistics, and is not billed.
         Usage used = Usage.billed(requireNonNullElse(Jobs.billed(script), 0L));
-        return Errors.declined(script.getStatus().getErrorResult())
+        ErrorProto error = script.getStatus().getErrorResult();
+        boolean tooMany = Errors.tooManyForOneJob(error) && !SplitSql.isSplit(text);
+        if (tooMany && batch.stagesDeletes()) {
+          return new Outcome.Failed(
+              new RestartBatchException(
+                  "its changes touch over 4,000 partitions.", FullCopyReason.TOO_MANY_PARTITIONS),
+              used);
+        }
+        return Errors.declined(error) || (tooMany && SplitSql.column(batch).isPresent())
             ? new Outcome.Declined(used)
             : new Outcome.Failed(failure.get(), used);
       }
@@ -98,15 +113,15 @@ final class ScriptResult {
     return query(child.getStatistics()).map(JobStatistics2::getStatementType);
   }
 
-  /** The last statement of one of these kinds that succeeded. */
-  private Optional<JobList.Jobs> last(Set<String> statementTypes) {
+  /** The statements of these kinds that succeeded, the last one first. */
+  private List<JobList.Jobs> succeeded(Set<String> statementTypes) {
     return children.get().stream()
         .filter(
             child ->
                 !failed(child)
                     && !isExpression(child)
                     && typeOf(child).filter(statementTypes::contains).isPresent())
-        .findFirst();
+        .toList();
   }
 
   private static Optional<JobStatistics2> query(@Nullable JobStatistics statistics) {
@@ -120,22 +135,28 @@ final class ScriptResult {
   /** A script with no MERGE has inserted all of its rows. */
   private Tally.Rows changed(long rows) {
     WriteMode mode = batch.layout().writeMode();
-    Optional<JobList.Jobs> merge =
-        batch.stagesDeletes() || mode.mergesFullCopies() ? last(Set.of("MERGE")) : Optional.empty();
-    if (merge.isEmpty()) {
+    List<JobList.Jobs> merges =
+        batch.stagesDeletes() || mode.mergesFullCopies() ? succeeded(Set.of("MERGE")) : List.of();
+    if (merges.isEmpty()) {
       return new Tally.Rows(rows, 0, 0);
     }
-    Optional<DmlStatistics> dml =
-        query(merge.get().getStatistics()).map(JobStatistics2::getDmlStats);
     var merged =
         new Tally.Rows(
-            dml.map(DmlStatistics::getInsertedRowCount).orElse(0L),
-            dml.map(DmlStatistics::getUpdatedRowCount).orElse(0L),
-            dml.map(DmlStatistics::getDeletedRowCount).orElse(0L));
+            sum(merges, DmlStatistics::getInsertedRowCount),
+            sum(merges, DmlStatistics::getUpdatedRowCount),
+            sum(merges, DmlStatistics::getDeletedRowCount));
     int growthAt = 1 + BatchSql.counted(batch.layout()).size();
     List<String> counts = WriteSql.countsGrowth(batch.layout()) ? rowCountCheck.get() : List.of();
     Long growth = counts.size() > growthAt ? Long.valueOf(counts.get(growthAt)) : null;
     return WriteSql.of(mode).tally(merged, new WriteSql.Counts(rows, growth));
+  }
+
+  private static long sum(List<JobList.Jobs> merges, Function<DmlStatistics, Long> count) {
+    return merges.stream()
+        .mapToLong(
+            job ->
+                query(job.getStatistics()).map(JobStatistics2::getDmlStats).map(count).orElse(0L))
+        .sum();
   }
 
   private Map<String, Long> lostNanoseconds() {

@@ -130,6 +130,7 @@ final class Words {
       case CHANGE_TRACKING_OFF -> "change tracking is off";
       case SCHEMA_CHANGED -> "its columns changed";
       case RETENTION_EXPIRED -> "its changes were older than Snowflake's retention";
+      case TOO_MANY_PARTITIONS -> "its changes touch over 4,000 partitions";
       case CHANGE_HISTORY_GAP -> "Snowflake's change history has a gap";
     };
   }

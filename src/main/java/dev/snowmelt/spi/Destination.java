@@ -198,7 +198,7 @@ public interface Destination {
   enum Matching {
     /** By plain equality of keys, which lets BigQuery skip blocks. A job may decline it. */
     PLAIN,
-    /** In a way that also serves keys that are NULL or not unique. */
+    /** In a way that also serves keys that are NULL or not unique, and over 4,000 partitions. */
     GENERAL
   }
 

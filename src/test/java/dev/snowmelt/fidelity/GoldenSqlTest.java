@@ -109,6 +109,16 @@ class GoldenSqlTest extends Scenario {
     keepScript("upsert-partitioned-by-number", insert("2"));
   }
 
+  @ParameterizedTest
+  @CsvSource({"full-split, UPSERT", "history-full-split, HISTORY"})
+  void aCopyOfOver4000Partitions(String name, String mode) {
+    source(
+        "INSERT INTO orders(id, day) SELECT n + 2, DATEADD(day, n, '2000-01-01'::DATE)"
+            + " FROM (SELECT SEQ8() n FROM TABLE(GENERATOR(ROWCOUNT => 4000)))");
+    configureOrders(mode, entries(KEY, BY_DAY));
+    keepScript(name, Wiretap.on(sandbox, this::run));
+  }
+
   @Test
   void aRebuildThatReplacesSomePartitions() {
     configureOrders("UPSERT", entries(KEY, BY_DAY));

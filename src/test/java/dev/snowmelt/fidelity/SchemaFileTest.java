@@ -112,7 +112,7 @@ class SchemaFileTest extends Scenario {
     source(
         """
         CREATE TABLE t AS SELECT DATEADD(day, ROW_NUMBER() OVER (ORDER BY SEQ4()), '2000-01-01'::DATE) d
-        FROM TABLE(GENERATOR(ROWCOUNT => 5000))""");
+        FROM TABLE(GENERATOR(ROWCOUNT => 10500))""");
     String entry =
         "{'originalName': 'T', 'columns': [{'originalName': 'D', 'usageType': ['PARTITIONING'], 'partitionUnit': '%s'}]}";
     configure("custom_schema_file_path", schemaFile(entry.formatted("DAY")));
@@ -121,7 +121,7 @@ class SchemaFileTest extends Scenario {
     schemaFile(entry.formatted("MONTH"));
     run();
 
-    assertThat(resource("T").path("numRows").asInt()).isEqualTo(5000);
+    assertThat(resource("T").path("numRows").asInt()).isEqualTo(10_500);
   }
 
   @Test

@@ -6,13 +6,9 @@ import dev.snowmelt.state.Tally;
 /** Inserts the staged rows. A full copy first removes the rows that it replaces. */
 record AppendSql() implements WriteSql {
   @Override
-  public String fullCopy(BatchSql sql) {
-    return sql.replace();
-  }
-
-  @Override
   public String increment(BatchSql sql, Matching matching) {
-    return sql.rowCountCheck() + sql.insertAll() + "\n";
+    SplitSql split = SplitSql.of(sql, matching);
+    return sql.rowCountCheck() + split.atomic(sql.insertAll(split) + "\n");
   }
 
   @Override

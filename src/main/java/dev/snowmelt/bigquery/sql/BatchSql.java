@@ -127,16 +127,19 @@ public final class BatchSql {
   }
 
   /** Unlike a new table or a truncating job, DML keeps the table's policies and settings. */
-  String replace() {
+  String replace(SplitSql split) {
     boolean unique = !batch.layout().uniqueKey().isEmpty();
     return rowCountCheck()
         + "BEGIN TRANSACTION;\n"
         + deleteReplaced()
         + ";\n"
-        + (unique ? insertUnique() : insertAll())
-        + "\nCOMMIT TRANSACTION;\n";
+        + split.repeated((unique ? insertUnique(split) : insertAll(split)) + "\n")
+        + "COMMIT TRANSACTION;\n";
   }
 
+  /**
+   * It needs no split, since ranges are replaced only where they touch at most 4,000 partitions.
+   */
   private String deleteReplaced() {
     String filter = PartitionSql.ofFullCopy(this).filter();
     return filter == null
@@ -145,13 +148,15 @@ public final class BatchSql {
   }
 
   /** Inserts every staged row. */
-  String insertAll() {
+  String insertAll(SplitSql split) {
+    String inSlice =
+        split.rows("WHERE", column -> Conversion.of(column, position(column), inserted()));
     return "INSERT INTO %s (%s)\n%s;"
-        .formatted(target.name(), names(), converted("", columns, addedValues()));
+        .formatted(target.name(), names(), converted("", columns, addedValues()) + inSlice);
   }
 
   /** The same, but fails if two rows share a key. */
-  private String insertUnique() {
+  private String insertUnique(SplitSql split) {
     return template(
             """
             INSERT INTO {target} ({names})
@@ -160,7 +165,8 @@ public final class BatchSql {
               SELECT *, COUNT(*) OVER (PARTITION BY {key}) AS copies
               FROM (
                 {converted}))
-            WHERE IF(copies > 1, {duplicate}, TRUE);""")
+            WHERE IF(copies > 1, {duplicate}, TRUE){inSlice};""")
+        .with("inSlice", split.rows("  AND", this::staged))
         .with("names", names())
         .with("values", each(columns, this::staged) + addedValues())
         .with("duplicate", Marker.DUPLICATE_KEY.raise())

@@ -21,7 +21,7 @@ final class BoundsSql {
       """
       SET ({variables}) = (
         WITH parts AS (
-          SELECT DIV(LEAST(GREATEST(id, {start}), {end}), {interval}) AS part, MIN(id) AS low, MAX(id) AS high,
+          SELECT {part} AS part, MIN(id) AS low, MAX(id) AS high,
             COUNT(DISTINCT id) AS size, ARRAY_AGG(DISTINCT id LIMIT 100) AS ids
           FROM (
             SELECT {value} AS id
@@ -38,6 +38,10 @@ final class BoundsSql {
       """;
 
   private BoundsSql() {}
+
+  static String partition(Partitioning.ByNumber by, String x) {
+    return "DIV(LEAST(GREATEST(%s, %s), %s), %s)".formatted(x, by.start(), by.end(), by.interval());
+  }
 
   static PartitionSql ofNumbers(
       BatchSql sql, Column column, Partitioning.ByNumber by, String value, String from) {
@@ -58,9 +62,7 @@ final class BoundsSql {
         "DECLARE %s ARRAY<INT64>;\nDECLARE %s INT64;\n".formatted(listed, names),
         new Template(NUMBERS)
             .with("variables", listed + ", " + names)
-            .with("start", Long.toString(by.start()))
-            .with("end", Long.toString(by.end()))
-            .with("interval", Long.toString(by.interval()))
+            .with("part", partition(by, "id"))
             .with("value", value)
             .with("from", from)
             .with("most", Integer.toString(INTERVALS))

@@ -25,26 +25,28 @@ record HistorySql() implements WriteSql {
   }
 
   @Override
-  public String fullCopy(BatchSql sql) {
-    return merge(sql, Matching.GENERAL, PartitionSql.ofFullCopy(sql));
+  public String fullCopy(BatchSql sql, SplitSql split) {
+    return merge(sql, Matching.GENERAL, PartitionSql.ofFullCopy(sql), split);
   }
 
   @Override
   public String increment(BatchSql sql, Matching matching) {
-    return merge(sql, matching, PartitionSql.ofKeys(sql, matching));
+    return merge(sql, matching, PartitionSql.ofKeys(sql, matching), SplitSql.of(sql, matching));
   }
 
   /**
    * A key is left alone if one row stands for it and the staged row equals that. A row with no
    * _valid_from was written in another mode: it is no version, and is deleted.
    */
-  private static String merge(BatchSql sql, Matching matching, PartitionSql partitions) {
+  private static String merge(
+      BatchSql sql, Matching matching, PartitionSql partitions, SplitSql split) {
     List<String> closing = new ArrayList<>(List.of(TO + " = " + sql.watermark()));
     Optional.ofNullable(sql.batch().layout().syncedAt())
         .ifPresent(name -> closing.add("t." + name.sql() + " = " + sql.watermark()));
-    return sql.template(
-            """
-            {start}MERGE {target} AS t
+    String merge =
+        sql.template(
+                """
+            MERGE {target} AS t
             USING (
               WITH changed AS (
                 SELECT {op}*, TRUE AS may_stay
@@ -64,7 +66,7 @@ record HistorySql() implements WriteSql {
                   COUNTIF(op = 'DELETE') OVER (PARTITION BY {key}) AS deletes,
                   COUNTIF(op != 'DELETE' AND may_stay) OVER (PARTITION BY {key}, content) AS alike,
                   ROW_NUMBER() OVER (PARTITION BY {key}, op) AS n
-                FROM pool)
+                FROM pool{inSlice})
               SELECT * FROM counted
               WHERE IF({check},
                 op != 'DELETE' AND n = 1 AND NOT (copies = 1 AND inserts = 1 AND alike = 2),
@@ -75,21 +77,25 @@ record HistorySql() implements WriteSql {
             WHEN NOT MATCHED AND s.op = 'INSERT' THEN
               {insert};
             """)
-        .with("start", partitions.declaration() + sql.rowCountCheck() + partitions.assignment())
-        .with("op", sql.batch().full() ? "'INSERT' AS op, " : "")
-        .with("held", sql.held())
-        .with("mayStay", mayStay(sql))
-        .with("onlyChangedKeys", sql.onlyChangedKeys(matching))
-        .with("current", BatchSql.and(CURRENT, partitions.filter()))
-        .with("content", sql.content(sql::staged))
-        .with("check", sql.keyIsUnique(matching))
-        .with(
-            "match",
-            BatchSql.and("s.op = 'HELD'", CURRENT, sql.sameKey(matching), partitions.filter()))
-        .with("from", FROM)
-        .with("closing", String.join(", ", closing))
-        .with("insert", sql.insertClause())
-        .fill();
+            .with("inSlice", split.keys(sql.keyValues()))
+            .with("op", sql.batch().full() ? "'INSERT' AS op, " : "")
+            .with("held", sql.held())
+            .with("mayStay", mayStay(sql))
+            .with("onlyChangedKeys", sql.onlyChangedKeys(matching))
+            .with("current", BatchSql.and(CURRENT, partitions.filter()))
+            .with("content", sql.content(sql::staged))
+            .with("check", sql.keyIsUnique(matching))
+            .with(
+                "match",
+                BatchSql.and("s.op = 'HELD'", CURRENT, sql.sameKey(matching), partitions.filter()))
+            .with("from", FROM)
+            .with("closing", String.join(", ", closing))
+            .with("insert", sql.insertClause())
+            .fill();
+    return partitions.declaration()
+        + sql.rowCountCheck()
+        + partitions.assignment()
+        + split.atomic(merge);
   }
 
   /**

@@ -15,11 +15,6 @@ record MirrorSql() implements WriteSql {
   private static final int MAX_SCRIPT = 1_000_000;
 
   @Override
-  public String fullCopy(BatchSql sql) {
-    return sql.replace();
-  }
-
-  @Override
   public String increment(BatchSql sql, Matching matching) {
     PartitionSql partitions = PartitionSql.ofDeletedRows(sql);
     String merge =
@@ -39,7 +34,7 @@ record MirrorSql() implements WriteSql {
                     END IF;
                     """)
                 .with("work", sql.work())
-                .with("insert", sql.insertAll())
+                .with("insert", sql.insertAll(SplitSql.of(sql, matching)))
                 .with("merge", merge)
                 .fill();
     // The MERGE serves every batch, so the script of a very wide table can do without the INSERT.

@@ -30,7 +30,7 @@ record SoftDeleteSql() implements WriteSql {
    */
   private static final String MERGE =
       """
-      {start}MERGE {target} AS t
+      MERGE {target} AS t
       USING (
         WITH changed AS (
           SELECT {op}*
@@ -54,7 +54,7 @@ record SoftDeleteSql() implements WriteSql {
             {wanted} OVER (PARTITION BY {equal}) AS wanted,
             COUNTIF(op = 'HELD' AND stale) OVER (PARTITION BY {equal}) AS stales,
             ROW_NUMBER() OVER (PARTITION BY {equal}, op) AS n
-          FROM pool{onlyChangedRows}),
+          FROM pool{onlyChangedRows}{inSlice}),
         decided AS (
           SELECT *,
             CASE
@@ -90,34 +90,37 @@ record SoftDeleteSql() implements WriteSql {
 
   /** A key may return in another range than the one in which it was marked. */
   @Override
-  public String fullCopy(BatchSql sql) {
+  public String fullCopy(BatchSql sql, SplitSql split) {
     Layout layout = sql.batch().layout();
 
     PartitionSql ranges = PartitionSql.ofFullCopy(sql);
     if (!(sql.batch().scope() instanceof Scope.SomeRanges some)
         || layout.key().isEmpty()
         || layout.key().contains(some.selection().column())) {
-      return merge(sql, Matching.GENERAL, ranges, BatchSql.and(ranges.filter()));
+      return merge(sql, split, Matching.GENERAL, ranges, BatchSql.and(ranges.filter()));
     }
     PartitionSql partitions = PartitionSql.ofKeysAnd(sql, ranges);
     String compared = "(%s OR (%s))".formatted(mark(layout), ranges.filter());
-    return merge(sql, Matching.GENERAL, partitions, BatchSql.and(compared, partitions.filter()));
+    return merge(
+        sql, split, Matching.GENERAL, partitions, BatchSql.and(compared, partitions.filter()));
   }
 
   @Override
   public String increment(BatchSql sql, Matching matching) {
     PartitionSql partitions = PartitionSql.ofKeys(sql, matching);
-    return merge(sql, matching, partitions, BatchSql.and(partitions.filter()));
+    return merge(
+        sql, SplitSql.of(sql, matching), matching, partitions, BatchSql.and(partitions.filter()));
   }
 
-  private String merge(BatchSql sql, Matching matching, PartitionSql partitions, String compared) {
+  private String merge(
+      BatchSql sql, SplitSql split, Matching matching, PartitionSql partitions, String compared) {
     Layout layout = sql.batch().layout();
     var others = new OtherColumns(sql);
     String rowCountCheck =
         WriteSql.countsGrowth(layout) ? sql.rowCountCheck(growth(sql)) : sql.rowCountCheck();
     Template merge =
         sql.template(MERGE)
-            .with("start", partitions.declaration() + rowCountCheck + partitions.assignment())
+            .with("inSlice", split.keys(sql.key().isEmpty() ? "content" : sql.keyValues()))
             .with("op", sql.batch().full() ? "'INSERT' AS op, " : "")
             .with("content", sql.content(sql::staged))
             .with("noOthers", others.each(name -> "NULL AS " + others.alias(name)))
@@ -138,7 +141,11 @@ record SoftDeleteSql() implements WriteSql {
                     + others.each(others::value))
             .with("wanted", "COUNTIF(op = 'INSERT')")
             .with("onlyChangedRows", "");
-    return (sql.key().isEmpty() ? byContent(sql, merge) : byKey(sql, matching, merge)).fill();
+    Template whole = sql.key().isEmpty() ? byContent(sql, merge) : byKey(sql, matching, merge);
+    return partitions.declaration()
+        + rowCountCheck
+        + partitions.assignment()
+        + split.atomic(whole.fill());
   }
 
   private static Template byKey(BatchSql sql, Matching matching, Template merge) {

@@ -8,11 +8,6 @@ import java.util.List;
 
 /** Inserts, updates and deletes by key. */
 record UpsertSql() implements WriteSql {
-  @Override
-  public String fullCopy(BatchSql sql) {
-    return sql.replace();
-  }
-
   /**
    * One row stands for each key, the insert if there is one. An insert whose key the destination
    * has, with no delete of that key beside it, is a duplicate.

@@ -30,7 +30,9 @@ public sealed interface WriteSql
     return null;
   }
 
-  String fullCopy(BatchSql sql);
+  default String fullCopy(BatchSql sql, SplitSql split) {
+    return sql.replace(split);
+  }
 
   String increment(BatchSql sql, Matching matching);
 
@@ -56,12 +58,15 @@ public sealed interface WriteSql
 
   static String script(BatchSql sql, Matching matching) {
     WriteSql mode = of(sql.batch().layout().writeMode());
-    return sql.batch().full() ? mode.fullCopy(sql) : mode.increment(sql, matching);
+    SplitSql split = SplitSql.of(sql, matching);
+    return split.declaration()
+        + (sql.batch().full() ? mode.fullCopy(sql, split) : mode.increment(sql, matching));
   }
 
   /** BigQuery's names for the kinds of statement with which a batch's script can commit. */
-  static Set<String> committingStatements(Batch batch) {
-    return batch.full() && !batch.layout().writeMode().mergesFullCopies()
+  static Set<String> committingStatements(Batch batch, String script) {
+    return SplitSql.isSplit(script)
+            || (batch.full() && !batch.layout().writeMode().mergesFullCopies())
         ? Set.of("COMMIT_TRANSACTION")
         : Set.of("INSERT", "MERGE");
   }

@@ -72,6 +72,8 @@ final class Functions {
               only(arguments)
                   .filter(a -> a.kind() == Kind.ARRAY)
                   .map(a -> Value.of("len(" + a.sql() + ")", Type.INT64));
+          case "RANGE_BUCKET" ->
+              count == 2 ? bucket(arguments.get(0), arguments.get(1)) : Optional.empty();
           case "[OFFSET]", "[SAFE_OFFSET]" -> element(name, arguments);
           case "DATE_TRUNC", "DATETIME_TRUNC", "TIMESTAMP_TRUNC" ->
               count == 2 ? truncate(arguments.get(0), arguments.get(1)) : Optional.empty();
@@ -145,6 +147,20 @@ final class Functions {
             : "";
     return Value.of(
         "CASE WHEN %s THEN NULL%s ELSE %s(%s) END".formatted(anyNull, nan, name, list(all)), kind);
+  }
+
+  /** How many of the sorted bounds the point has reached. It serves integers and times only. */
+  private static Optional<Value> bucket(Value point, Value bounds) {
+    return Optional.of(point)
+        .filter(
+            p -> Set.of(Kind.INT64, Kind.DATE, Kind.DATETIME, Kind.TIMESTAMP).contains(p.kind()))
+        .filter(p -> bounds.type().equals(Type.arrayOf(p.type())))
+        .map(
+            p ->
+                Value.of(
+                    "CASE WHEN %1$s IS NOT NULL THEN len(list_filter(%2$s, bound -> bound <= %1$s)) END"
+                        .formatted(p.sql(), bounds.sql()),
+                    Type.INT64));
   }
 
   private static Optional<Value> element(String name, List<Value> arguments) {

@@ -82,6 +82,10 @@ final class Script {
       }
       runAsChild(source);
       if (source.statement() instanceof Statement.If branches) {
+        while (branches.repeats() && conditionHeld) {
+          runAll(branches.then());
+          runAsChild(source);
+        }
         runAll(conditionHeld ? branches.then() : branches.otherwise());
       } else if (dryRun && source.statement() instanceof Statement.Definition) {
         return;

@@ -50,7 +50,8 @@ sealed interface Statement {
   record Assign(List<String> names, Expr.Aliased value) implements Statement {}
 
   /** An ELSEIF is an IF that is the only statement of {@code otherwise}. */
-  record If(Expr.Aliased condition, List<Source> then, List<Source> otherwise)
+  /** One that repeats is a WHILE. */
+  record If(Expr.Aliased condition, List<Source> then, List<Source> otherwise, boolean repeats)
       implements Statement {}
 
   record Assert(Expr condition, String description) implements Statement {}

@@ -77,9 +77,9 @@ final class StatementParser {
     in.expect("THEN");
     List<Statement.Source> then = branch();
     if (in.accept("ELSEIF")) {
-      return new Statement.If(condition, then, List.of(located(this::branches)));
+      return new Statement.If(condition, then, List.of(located(this::branches)), false);
     }
-    return new Statement.If(condition, then, in.accept("ELSE") ? branch() : List.of());
+    return new Statement.If(condition, then, in.accept("ELSE") ? branch() : List.of(), false);
   }
 
   private List<Statement.Source> branch() {
@@ -130,6 +130,12 @@ final class StatementParser {
       Statement.If branches = branches();
       in.expect("END", "IF");
       return branches;
+    } else if (in.accept("WHILE")) {
+      Expr.Aliased condition = withText();
+      in.expect("DO");
+      List<Statement.Source> body = branch();
+      in.expect("END", "WHILE");
+      return new Statement.If(condition, body, List.of(), true);
     } else if (in.accept("ASSERT")) {
       return new Statement.Assert(
           parser.expression(), in.accept("AS") ? in.string() : "Assertion failed");

@@ -80,13 +80,17 @@ class ScriptSizeTest {
         FullCopyReason.TABLE_REPLACED, new Scope.Totals(0, 1, 1, List.of()), selection, 1L, 1, 1);
   }
 
+  /** Integer ranges have the longest filter. */
+  private static Partitioning numbers(Layout layout) {
+    return new Partitioning.ByNumber(layout.columns().get(1).name(), 0, 1000, 10);
+  }
+
   private static void assertFits(WriteMode mode, int width) {
     List<Column> columns = IntStream.range(0, width).mapToObj(ScriptSizeTest::column).toList();
     Layout layout = layout(mode, columns, mode.keyUse() == WriteMode.KeyUse.NONE ? 0 : 1);
-    // Integer ranges have the longest filter.
-    var numbers = new Partitioning.ByNumber(columns.get(1).name(), 0, 1000, 10);
     var target =
-        new SqlTable("`project.dataset.T`", numbers, null, List.of(), List.of(), Set.of(), null);
+        new SqlTable(
+            "`project.dataset.T`", numbers(layout), null, List.of(), List.of(), Set.of(), null);
     for (Scope scope :
         List.of(
             Scope.changesSince(Instant.EPOCH),
@@ -187,7 +191,8 @@ class ScriptSizeTest {
         new BatchLocations("EU", dataset, dataset, new GcsPath("bucket", ""), null),
         new Watermark("origin", source, Instant.EPOCH, null, null),
         layout,
-        StorageLayout.NONE,
+        StorageLayout.NONE.withPartitioning(
+            new StorageLayout.Choice<>(numbers(layout), StorageLayout.Chooser.SNOWMELT)),
         false,
         scope,
         List.of(),
