@@ -1,5 +1,6 @@
 package dev.snowmelt.snowflake;
 
+import static java.util.Objects.requireNonNull;
 import static java.util.Objects.requireNonNullElse;
 import static java.util.stream.Collectors.joining;
 
@@ -131,7 +132,7 @@ record RangeQueries(Queries queries) {
         cases.add("WHEN %s < %s THEN %s".formatted(at, end, multipleBelow(at, segment)));
       }
     }
-    String inLast = multipleBelow(at, Iterables.getLast(segments));
+    String inLast = multipleBelow(at, requireNonNull(Iterables.getLast(segments)));
     return cases.isEmpty()
         ? inLast
         : "CASE " + String.join("\n        ", cases) + "\n        ELSE " + inLast + " END";

@@ -1,5 +1,6 @@
 package dev.snowmelt.state.usage;
 
+import static java.util.Objects.requireNonNull;
 import static java.util.Objects.requireNonNullElseGet;
 import static java.util.stream.Collectors.groupingBy;
 import static java.util.stream.Collectors.toList;
@@ -108,7 +109,11 @@ public record Ledger(List<Entry> entries) {
     return new Ledger(
         merged.stream()
             .filter(
-                entry -> entry.day().plusDays(DAYS_KEPT).isAfter(Iterables.getLast(merged).day()))
+                entry ->
+                    entry
+                        .day()
+                        .plusDays(DAYS_KEPT)
+                        .isAfter(requireNonNull(Iterables.getLast(merged)).day()))
             .toList());
   }
 

@@ -1,5 +1,7 @@
 package dev.snowmelt.table.range;
 
+import static java.util.Objects.requireNonNull;
+
 import com.google.common.collect.Iterables;
 import com.google.common.math.BigIntegerMath;
 import dev.snowmelt.table.Column;
@@ -37,8 +39,9 @@ public record RangeFitting(Column column, List<BigInteger> percentiles) {
     for (Ranges.Segment piece : pieces()) {
       add(piece, segments);
     }
-    Ranges.Segment tail = Iterables.getLast(segments);
-    BigInteger end = Iterables.getLast(marks()).add(tail.width().multiply(ROOM_AT_ENDS));
+    Ranges.Segment tail = requireNonNull(Iterables.getLast(segments));
+    BigInteger end =
+        requireNonNull(Iterables.getLast(marks())).add(tail.width().multiply(ROOM_AT_ENDS));
     return new Ranges(
         column.source().name(),
         unit(),
@@ -99,7 +102,7 @@ public record RangeFitting(Column column, List<BigInteger> percentiles) {
       segments.add(new Ranges.Segment(multiple(piece.start(), piece.width()), piece.width()));
       return;
     }
-    Ranges.Segment previous = Iterables.getLast(segments);
+    Ranges.Segment previous = requireNonNull(Iterables.getLast(segments));
     BigInteger narrower = previous.width().min(piece.width());
     if (previous.width().max(piece.width()).compareTo(narrower.shiftLeft(1)) <= 0) {
       return;

@@ -1,5 +1,6 @@
 package dev.snowmelt.table.range;
 
+import static java.util.Objects.requireNonNull;
 import static java.util.stream.Collectors.toCollection;
 import static java.util.stream.Collectors.toSet;
 
@@ -37,7 +38,8 @@ public record RangeSelection(
   public static RangeSelection of(Ranges ranges, Collection<String> keys) {
     List<Interval> intervals = new ArrayList<>();
     for (BigInteger key : positions(keys)) {
-      boolean continues = !intervals.isEmpty() && key.equals(Iterables.getLast(intervals).before());
+      boolean continues =
+          !intervals.isEmpty() && key.equals(requireNonNull(Iterables.getLast(intervals)).before());
       BigInteger from = key.equals(ranges.first()) ? null : key;
       intervals.add(
           new Interval(
