@@ -74,7 +74,7 @@ public record Param<T>(
       optional(
           "private_key_file",
           SECRET_FILE,
-          "The path of a mounted secret that holds `private_key`.");
+          "The path of a mounted secret, in place of the parameter without `_file`.");
   public static final Param<Boolean> IS_PRIVATE_KEY_ENCRYPTED =
       optional("is_private_key_encrypted", FLAG, "Whether the key needs a passphrase.")
           .byDefault("false");
@@ -88,15 +88,15 @@ public record Param<T>(
       optional(
           "private_key_passphrase_file",
           SECRET_FILE,
-          "The path of a mounted secret that holds that passphrase.");
+          "The path of a mounted secret, in place of the parameter without `_file`.");
   public static final Param<Secret> TOKEN =
       declare("token", Use.SECRET, INLINE_SECRET, "A programmatic access token.");
   public static final Param<Secret> TOKEN_FILE =
-      optional("token_file", SECRET_FILE, "The path of a mounted secret that holds `token`.");
+      optional("token_file", SECRET_FILE, "The path of a mounted secret, in place of the parameter without `_file`.");
   public static final Param<Secret> PASSWORD =
       declare("password", Use.SECRET, INLINE_SECRET, "The user's password.");
   public static final Param<Secret> PASSWORD_FILE =
-      optional("password_file", SECRET_FILE, "The path of a mounted secret that holds `password`.");
+      optional("password_file", SECRET_FILE, "The path of a mounted secret, in place of the parameter without `_file`.");
   public static final Param<List<String>> TABLE_NAME_PATTERNS =
       optional(
               "table_name_patterns",
