@@ -151,6 +151,7 @@
       <artifactId>google-http-client-gson</artifactId>
     </dependency>
 
+    <!-- For encrypted keys, and for the driver's check of certificate revocation. -->
     <dependency>
       <groupId>org.bouncycastle</groupId>
       <artifactId>bcpkix-jdk18on</artifactId>

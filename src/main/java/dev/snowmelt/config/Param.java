@@ -92,11 +92,17 @@ public record Param<T>(
   public static final Param<Secret> TOKEN =
       declare("token", Use.SECRET, INLINE_SECRET, "A programmatic access token.");
   public static final Param<Secret> TOKEN_FILE =
-      optional("token_file", SECRET_FILE, "The path of a mounted secret, in place of the parameter without `_file`.");
+      optional(
+          "token_file",
+          SECRET_FILE,
+          "The path of a mounted secret, in place of the parameter without `_file`.");
   public static final Param<Secret> PASSWORD =
       declare("password", Use.SECRET, INLINE_SECRET, "The user's password.");
   public static final Param<Secret> PASSWORD_FILE =
-      optional("password_file", SECRET_FILE, "The path of a mounted secret, in place of the parameter without `_file`.");
+      optional(
+          "password_file",
+          SECRET_FILE,
+          "The path of a mounted secret, in place of the parameter without `_file`.");
   public static final Param<List<String>> TABLE_NAME_PATTERNS =
       optional(
               "table_name_patterns",

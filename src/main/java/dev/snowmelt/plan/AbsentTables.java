@@ -22,7 +22,6 @@ record AbsentTables(Transfer transfer, Survey survey) {
   private static final Duration ABSENT_STATE_LASTS = Duration.ofDays(30);
 
   Decision decide(TableState state) {
-    TableId table = state.table();
     boolean missing = survey.includes(state);
     TableState.Absence absence =
         state.absence() != null && state.absence().missing() == missing

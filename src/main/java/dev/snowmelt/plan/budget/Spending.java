@@ -61,7 +61,7 @@ public final class Spending {
       return Optional.empty();
     }
     Tariff prices = stored.tariff(transfer.prices());
-    Map<TableState, Recent> recent = new IdentityHashMap<>();
+    var recent = new IdentityHashMap<TableState, Recent>();
     states.stream()
         .filter(state -> state.synced() != null && state.absence() == null)
         .forEach(state -> recent.put(state, Recent.of(state, EARLIER_DAYS, now, prices)));

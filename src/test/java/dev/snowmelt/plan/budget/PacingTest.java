@@ -58,7 +58,7 @@ class PacingTest {
     Pacing tight = pacing(500, tables);
     for (TableId table : tight.tables().keySet()) {
       assertThat(tight.waitOf(table)).isGreaterThan(PERIOD);
-      assertThat(pacing(tight.budgetThatFrees(table), tables).waitOf(table)).isZero();
+      assertThat(pacing((double) tight.budgetThatFrees(table), tables).waitOf(table)).isZero();
     }
   }
 
