@@ -112,6 +112,17 @@ class BudgetTest extends Scenario {
   }
 
   @Test
+  void aPausedTableTakesNoneOfTheBudget() {
+    begin(200);
+    assertThat(status().body().at("/budget/fullScheduleDollars").asDouble()).isGreaterThan(200);
+
+    budget(
+        200, "custom_schema_file_path", schemaFile("{'originalName': 'COSTLY', 'paused': true}"));
+
+    assertThat(status().body().at("/budget/fullScheduleDollars").asDouble()).isLessThan(200);
+  }
+
+  @Test
   void aBudgetThatCannotHoldWarnsAndNoTableWaitsPastHalfOfItsRetention() {
     begin(1);
     while (nextHour().table("COSTLY").path("mode").asText().equals("PACED")) {

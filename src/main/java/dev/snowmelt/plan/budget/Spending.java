@@ -1,6 +1,7 @@
 package dev.snowmelt.plan.budget;
 
 import static java.util.Objects.requireNonNull;
+import static java.util.stream.Collectors.toSet;
 
 import com.google.common.collect.Comparators;
 import dev.snowmelt.config.Cadence;
@@ -13,10 +14,12 @@ import dev.snowmelt.state.usage.TableUsage;
 import dev.snowmelt.state.usage.Tariff;
 import dev.snowmelt.state.usage.Usage;
 import dev.snowmelt.table.TableId;
+import dev.snowmelt.table.mapping.TableConfig;
 import java.time.Duration;
 import java.time.Instant;
 import java.time.LocalDate;
 import java.time.ZoneOffset;
+import java.util.ArrayList;
 import java.util.Collection;
 import java.util.HashMap;
 import java.util.IdentityHashMap;
@@ -61,9 +64,14 @@ public final class Spending {
       return Optional.empty();
     }
     Tariff prices = stored.tariff(transfer.prices());
+    Map<TableId, TableConfig> configs =
+        transfer
+            .tableConfigs()
+            .resolve(states.stream().map(TableState::table).collect(toSet()), new ArrayList<>());
     var recent = new IdentityHashMap<TableState, Recent>();
     states.stream()
         .filter(state -> state.synced() != null && state.absence() == null)
+        .filter(state -> !requireNonNull(configs.get(state.table())).overlay().paused())
         .forEach(state -> recent.put(state, Recent.of(state, EARLIER_DAYS, now, prices)));
     // The warehouse's bill is shared out by the time of each table's queries.
     double perMilli =
