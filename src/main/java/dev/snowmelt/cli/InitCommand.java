@@ -16,6 +16,7 @@ import dev.snowmelt.error.InvalidInputException;
 import dev.snowmelt.report.Json;
 import dev.snowmelt.table.Identifier;
 import java.io.IOException;
+import java.math.BigDecimal;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.List;
@@ -40,7 +41,7 @@ import picocli.CommandLine.Parameters;
     footer = {
       SnowmeltCommand.EXAMPLES,
       "  snowmelt init erp",
-      "  snowmelt init crm --account myorg-myaccount --database CRM"
+      "  snowmelt init crm --account myorg-myaccount --database CRM --budget 250"
     })
 final class InitCommand implements Callable<Integer> {
   private static final String USUAL_NAME = "snowmelt";
@@ -53,6 +54,12 @@ final class InitCommand implements Callable<Integer> {
   private static final String LOCATION = "Where the datasets go, such as EU. Default: the region";
   private static final String DEPLOYMENT =
       "A name for the function, if the project is to hold several. Default: snowmelt";
+  private static final String BUDGET =
+      "The dollars that the transfer may cost a month, such as 250 or 99.50";
+
+  /** More than nothing. A comma only groups thousands, so that 99,50 is not taken for 9950. */
+  private static final Pattern DOLLARS =
+      Pattern.compile("(?=.*[1-9])\\$?(\\d{1,9}|[1-9]\\d{0,2}(,\\d{3}){1,2})(\\.\\d{1,2})?");
 
   /** A line break would end the comments of the script that show the name. */
   private static final Pattern DATABASE_NAME =
@@ -67,6 +74,12 @@ final class InitCommand implements Callable<Integer> {
           "It has a variable that was never filled in.",
           "--project .+:.+",
           "Snowmelt cannot use a project whose id has a domain, since it names buckets after the id.",
+          "--budget \\$?(-.*|0*\\.?0*)",
+          "It must be above 0. For no budget, delete monthly_budget from the file that init writes.",
+          "--budget ,.*",
+          "The shell may have taken a $ and a digit for a variable, so leave out the $.",
+          "--budget (?i).*\\d ?[km]",
+          "Write all of its digits.",
           "--region (?i:US|EU)",
           "That is a location of BigQuery's: give it as --location, beside a region for the function.");
 
@@ -90,6 +103,12 @@ final class InitCommand implements Callable<Integer> {
 
   @Option(names = "--name", paramLabel = "DEPLOYMENT", description = DEPLOYMENT)
   @Nullable String deployment;
+
+  @Option(
+      names = "--budget",
+      paramLabel = "DOLLARS",
+      description = BUDGET + ". Default: ${DEFAULT-VALUE}")
+  String budget = "1000";
 
   private final Host host;
   private final Path folder;
@@ -124,12 +143,14 @@ final class InitCommand implements Callable<Integer> {
             : shared("name", named, deployment, DEPLOYMENT, "[a-z][a-z0-9-]{4,18}[a-z0-9]");
     String where = requireNonNullElse(location, memory.get("location").orElse(regionId));
     where = answer("--location", where, LOCATION, Datasets.LOCATION);
+    var dollars =
+        new BigDecimal(answer("--budget", budget, BUDGET, DOLLARS).replaceAll("[$,]", ""));
     String bucket = projectId + "-" + function + "-staging";
     String user = snowflakeUser(accountId, function + "-" + projectId);
 
     String datasets = id.replace('-', '_') + "_{schema}";
     Object[] fields =
-        Stream.of(datasets, accountId, source, "gs://" + bucket + "/" + id + "/", where)
+        Stream.of(datasets, accountId, source, "gs://" + bucket + "/" + id + "/", where, dollars)
             .map(Json::write)
             .toArray();
     Files.createDirectories(folder);
@@ -151,7 +172,10 @@ final class InitCommand implements Callable<Integer> {
               .formatted(projectId, regionId, function, where),
           CREATE_NEW);
     }
-    host.out().printf("Wrote %s and %s.%nNext, run: %s%n", json, sql, host.deployScript());
+    host.out()
+        .printf(
+            "Wrote %s and %s.%nIts monthly_budget is $%s: if running every 15 minutes would cost more, the costliest tables are updated less often, but at least daily.%nNext, run: %s%n",
+            json, sql, dollars, host.deployScript());
     if (!source.startsWith("\"") && !parsed.text().equals(source)) {
       host.tell(
           "Snowflake reads %s as %s. If its name really has lower case, delete both files and keep the quotes from the shell: --database '\"%1$s\"'"

@@ -138,6 +138,54 @@ class InitCommandTest {
   }
 
   @Test
+  void theBudgetIsAThousandDollarsUnlessGiven() {
+    assertThat(init("DB").out()).contains("monthly_budget is $1000:", "less often");
+    assertThat(transfer(transfers).monthlyBudget()).isEqualTo(1000);
+    assertThat(terminal.run("init", "--help").out()).contains("--budget", "1000");
+  }
+
+  @ParameterizedTest
+  @CsvSource(
+      delimiter = '|',
+      value = {
+        "250|250",
+        "$1,000|1000",
+        "1000.50|1000.50",
+        "0.5|0.5",
+        "007|7",
+        "999,999,999.99|999999999.99"
+      })
+  void aBudgetIsWrittenAsANumber(String given, String written) throws IOException {
+    assertThat(init("DB", "--budget", given).out()).contains("monthly_budget is $" + written + ":");
+    assertThat(Files.readString(transfers.resolve("erp.json")))
+        .contains("\"monthly_budget\": " + written + ",");
+    assertThat(transfer(transfers).monthlyBudget()).isEqualTo(Double.valueOf(written));
+  }
+
+  @ParameterizedTest
+  @CsvSource(
+      delimiter = '|',
+      value = {
+        "0|must be above 0",
+        "$0.00|must be above 0",
+        "-5|must be above 0",
+        "1k|all of its digits",
+        ",000|leave out the $",
+        "99,50|such as 250",
+        "1.000|such as 250",
+        "1e3|such as 250",
+        "NaN|such as 250",
+        "1000000000|such as 250",
+        "''|is missing"
+      })
+  void aBudgetThatIsNoPositiveAmountWritesNothing(String given, String cause) {
+    var refused = init("DB", "--budget=" + given);
+    assertThat(refused.status()).isEqualTo(2);
+    assertThat(refused.err()).contains("--budget", cause);
+    assertThat(transfers).doesNotExist();
+  }
+
+  @Test
   void itSaysHowSnowflakeReadsALowerCaseName() {
     assertThat(init("my_db").err()).contains("reads my_db as MY_DB", "--database '\"my_db\"'");
   }
