@@ -1,5 +1,5 @@
 # shellcheck shell=bash
-# Who hears of trouble: alerts on failed runs, on stale tables, and on transfers that nothing calls.
+# Who hears of trouble: alerts on failed runs, stale tables, broken budgets, and transfers that nothing calls.
 
 create_alerts() {
   step "Alerts"
@@ -17,6 +17,7 @@ create_alerts() {
   look gcloud monitoring policies list --format='value(displayName,name,notificationChannels)' >"$scratch/policies"
   policy failed-runs "$channel"
   policy stale-tables "$channel"
+  policy over-budget "$channel"
   if [[ -s $plan/silence-query ]]; then
     policy missing-runs "$channel"
   elif found=$(existing_policy missing-runs); then

@@ -65,11 +65,14 @@ class DeployIT extends DeployScript {
         .anyMatch(call -> call.matches(".*Channels --data .*me@example.com.*"));
     assertThat(call("gcloud scheduler jobs create http snowmelt_resume_sales"))
         .contains("--schedule=*/10 * * * *", "\"action\": \"resume\"");
-    assertThat(calls("gcloud monitoring policies create")).hasSize(3);
+    assertThat(calls("gcloud monitoring policies create")).hasSize(4);
     assertThat(file("missing-runs.yaml"))
         .contains("\"sales\"", "snowmelt_freshness")
         .doesNotContain("@");
     assertThat(file("stale-tables.yaml")).contains("jsonPayload.stale=true").doesNotContain("@");
+    assertThat(file("over-budget.yaml"))
+        .contains("its budget (snowmelt)", "jsonPayload.overBudget=true", "raise `monthly_budget`")
+        .doesNotContain("@");
   }
 
   @Test
@@ -122,7 +125,7 @@ class DeployIT extends DeployScript {
 
     assertThat(calls(""))
         .filteredOn(call -> call.matches("curl.*|.* (create|mk) .*"))
-        .allMatch(call -> call.matches(".*(snowmelt_resume_stopped|stale-tables).*"));
+        .allMatch(call -> call.matches(".*(snowmelt_resume_stopped|stale-tables|over-budget).*"));
     assertThat(calls("gcloud storage buckets update gs://my-staging")).isEmpty();
     assertThat(calls("gcloud scheduler jobs"))
         .extracting(call -> call.replaceAll("gcloud scheduler jobs (.*?) --.*", "$1"))
@@ -139,6 +142,7 @@ class DeployIT extends DeployScript {
     assertThat(calls("gcloud monitoring policies update")).hasSize(2);
     assertThat(file("failed-runs.yaml")).contains("notificationChannels: [channel/a,channel/b]");
     assertThat(file("stale-tables.yaml")).contains("notificationChannels: [channel/a,channel/b]");
+    assertThat(file("over-budget.yaml")).contains("notificationChannels: [channel/a,channel/b]");
     assertThat(call("gcloud logging metrics delete")).endsWith("snowmelt_runs");
   }
 

@@ -14,7 +14,9 @@ import java.util.Map;
 import java.util.function.Supplier;
 import org.apache.commons.lang3.StringUtils;
 
-/** The line that the alerts watch: for overdue tables in it, and for its absence. */
+/**
+ * The line that the alerts watch: for overdue tables or a broken budget in it, and for its absence.
+ */
 final class FreshnessLog {
   private FreshnessLog() {}
 
