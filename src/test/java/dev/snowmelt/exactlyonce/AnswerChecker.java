@@ -142,6 +142,7 @@ final class AnswerChecker {
     beforeTurn(caller);
     List<ModelledTable> leftWithBatch =
         transfer.tables().stream().filter(AnswerChecker::hasBatch).toList();
+    var waits = new WaitChecker(transfer, caller.call);
     FunctionInstance instance = caller.instance;
     instance.proceed(interruption);
     caller.unreliable |=
@@ -154,6 +155,7 @@ final class AnswerChecker {
     transfer.inspect();
     caller.request.lastActiveAt = transfer.tick();
     checkWork(caller, answer, leftWithBatch);
+    answer.filter(given -> caller.alone() && !given.replayed()).ifPresent(waits::check);
     answer.ifPresent(given -> checkAnswer(caller, given, leaseWasFree));
     justLeftUnfinished =
         answer
@@ -373,6 +375,7 @@ final class AnswerChecker {
             && leaseWasFree
             && caller.instance.hadTimeLeft()
             && !hasBatch(table)
+            && !WaitChecker.excuses(own.call, table)
             && table
                 .checker()
                 .stored()
@@ -381,7 +384,7 @@ final class AnswerChecker {
                 .isPresent()) {
           table.requireReached(caller.calledAt);
         }
-        if (caller.madeRequest() && quiet()) {
+        if (caller.madeRequest() && quiet() && !WaitChecker.excuses(own.call, table)) {
           table.caughtUp();
         }
       }
@@ -392,7 +395,9 @@ final class AnswerChecker {
   private void checkServed(Request request) {
     for (ModelledTable table : transfer.tables()) {
       if (request.covers(table) && request.is(Call.Action.RUN)) {
-        table.requireReached(request.since);
+        if (!WaitChecker.excuses(request.call, table)) {
+          table.requireReached(request.since);
+        }
       } else if (request.covers(table)
           && request.is(Call.Action.VERIFY)
           && !table.droppedSince(request.since)

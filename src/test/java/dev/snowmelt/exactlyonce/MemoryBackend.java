@@ -112,6 +112,8 @@ final class MemoryBackend implements Backend, Staging {
             Map.of(
                 "destinationDatasetId",
                 "sales",
+                "schedule",
+                settings.schedule(),
                 "notificationPubsubTopic",
                 "projects/p/topics/runs",
                 "params",

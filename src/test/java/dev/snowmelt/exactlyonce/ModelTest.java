@@ -30,6 +30,9 @@ class ModelTest {
         .forEach(seed -> failures.attempt(() -> play(new MemoryBackend(seed), seed)));
     show("In memory");
     failures.requireNone();
+    if (counts.count("histories") >= 100) {
+      assertThat(counts.count("tables waiting")).isGreaterThan(counts.count("histories") / 10);
+    }
   }
 
   @Test
@@ -64,6 +67,7 @@ class ModelTest {
             "refused: BAD_REQUEST",
             "refused: INVALID_CONFIG",
             "tables backing off",
+            "tables waiting",
             "destination edits",
             "key changes",
             "renamed keys",

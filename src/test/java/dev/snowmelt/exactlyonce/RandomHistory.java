@@ -71,6 +71,9 @@ final class RandomHistory {
   private static final List<String> AIMS =
       List.of("send (unload|fingerprint)", "send apply", "send apply", "STORAGE");
 
+  /** By seed. No wait can meet the first budget, and waits of an hour or two meet the second. */
+  private static final List<Integer> BUDGETS = List.of(0, 1, 0, 0, 40, 0, 0);
+
   private final Backend backend;
   private final long seed;
   private final Random random;
@@ -179,6 +182,8 @@ final class RandomHistory {
       changeLayout();
     } else if (source.dropped()) {
       source.bringBack();
+    } else if (roll >= 73 && roll < 79 && transfer.settings().budget() > 0) {
+      scheduledRuns(source);
     } else if (roll >= 100 - ddlPercent) {
       source.define();
     } else {
@@ -205,6 +210,15 @@ final class RandomHistory {
     note("layout changes", transfer.settings().unit());
     jump(TransferState.LEASE.plusSeconds(1));
     proceed(begin(transfer.full(null)), interruption(backend.requestsPerTable() * TABLES.size()));
+  }
+
+  /** Only plain runs wait, and hours must pass between them for a wait to reach its limit. */
+  private void scheduledRuns(RandomSourceEdits source) {
+    for (int runs = 0; runs < 4 && !source.dropped(); runs++) {
+      source.changeRows();
+      jump(Duration.ofMinutes(any(List.of(15, 15, 240, 400))));
+      proceed(begin(transfer.run()), interruption(backend.requestsPerTable() * TABLES.size()));
+    }
   }
 
   /** A table fails often enough to back off, and is then asked for. */
@@ -255,6 +269,7 @@ final class RandomHistory {
   private TransferSettings settings() {
     return new TransferSettings(
         TABLES,
+        BUDGETS.get(Math.floorMod(seed, BUDGETS.size())),
         any(MODES),
         any(List.of(Transfer.OnSchemaChange.values())),
         any(List.of(64, 512)),
@@ -367,6 +382,7 @@ final class RandomHistory {
     if (table.has("verification")) {
       counts.add("verified: " + table.at("/verification/verdict").asText());
     }
+    counts.add("tables waiting", table.path("mode").asText().equals("PACED") ? 1 : 0);
     counts.add("tables backing off", backingOff ? 1 : 0);
   }
 
@@ -379,6 +395,7 @@ final class RandomHistory {
     }
     log.add("no more faults");
     backend.stopFaults();
+    transfer.configure(transfer.settings().withoutBudget());
     for (RandomSourceEdits source : sources.values()) {
       if (source.dropped()) {
         source.bringBack();

@@ -105,6 +105,7 @@ final class SandboxBackend implements Backend, AutoCloseable {
         settings.params().entrySet().stream()
             .flatMap(p -> Stream.of(p.getKey(), p.getValue()))
             .toArray());
+    scenario.extend("'schedule': '" + settings.schedule() + "'");
     return scenario.stack.wiring().files();
   }
 

@@ -14,6 +14,7 @@ import java.util.stream.Stream;
 /**
  * The part of a transfer's files that histories edit.
  *
+ * @param budget in dollars a month; 0 for none
  * @param writeMode REPLACE stands for ingestion mode FULL
  * @param partitioned whether a schema file asks for partitions, and marks the key
  * @param verifies whether runs verify each table every hour
@@ -24,6 +25,7 @@ import java.util.stream.Stream;
  */
 record TransferSettings(
     List<String> tables,
+    int budget,
     WriteMode writeMode,
     Transfer.OnSchemaChange onSchemaChange,
     int fileMb,
@@ -35,6 +37,7 @@ record TransferSettings(
   static TransferSettings of(WriteMode writeMode) {
     return new TransferSettings(
         List.of("T"),
+        0,
         writeMode,
         Transfer.OnSchemaChange.EVOLVE,
         512,
@@ -47,24 +50,43 @@ record TransferSettings(
 
   TransferSettings withPartitions() {
     return new TransferSettings(
-        tables, writeMode, onSchemaChange, fileMb, true, verifies, key, keyRenamed, unit);
+        tables, budget, writeMode, onSchemaChange, fileMb, true, verifies, key, keyRenamed, unit);
   }
 
   /** With partitions that take a new table. */
   TransferSettings withOtherPartitions() {
     var other = unit == Partitioning.Unit.DAY ? Partitioning.Unit.MONTH : Partitioning.Unit.DAY;
     return new TransferSettings(
-        tables, writeMode, onSchemaChange, fileMb, true, verifies, key, keyRenamed, other);
+        tables, budget, writeMode, onSchemaChange, fileMb, true, verifies, key, keyRenamed, other);
   }
 
   TransferSettings withKey(List<String> columns) {
     return new TransferSettings(
-        tables, writeMode, onSchemaChange, fileMb, true, verifies, columns, false, unit);
+        tables, budget, writeMode, onSchemaChange, fileMb, true, verifies, columns, false, unit);
   }
 
   TransferSettings withRenamedKey() {
     return new TransferSettings(
-        tables, writeMode, onSchemaChange, fileMb, true, verifies, List.of(Row.KEY), true, unit);
+        tables,
+        budget,
+        writeMode,
+        onSchemaChange,
+        fileMb,
+        true,
+        verifies,
+        List.of(Row.KEY),
+        true,
+        unit);
+  }
+
+  TransferSettings withoutBudget() {
+    return new TransferSettings(
+        tables, 0, writeMode, onSchemaChange, fileMb, partitioned, verifies, key, keyRenamed, unit);
+  }
+
+  /** A wait lasts whole periods of the schedule, so under a daily one nothing could wait. */
+  String schedule() {
+    return budget > 0 ? "every 15 minutes" : "every 24 hours";
   }
 
   String schemaPath() {
@@ -109,6 +131,9 @@ record TransferSettings(
     }
     if (verifies) {
       params.put("verify_every_hours", 1);
+    }
+    if (budget > 0) {
+      params.put("monthly_budget", budget);
     }
     return params;
   }
