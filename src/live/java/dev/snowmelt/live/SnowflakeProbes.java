@@ -6,6 +6,7 @@ import static dev.snowmelt.live.SnowflakeSql.errorOf;
 import static java.util.Objects.requireNonNull;
 
 import com.google.common.base.Splitter;
+import com.google.common.base.Stopwatch;
 import dev.snowmelt.config.Account;
 import dev.snowmelt.sandbox.client.Rows;
 import dev.snowmelt.sandbox.core.Json;
@@ -17,6 +18,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Random;
 import java.util.Set;
+import net.snowflake.client.api.resultset.QueryStatus;
 import org.apache.commons.lang3.StringUtils;
 
 /** Snowflake's sign-in, listings, functions and result cache. */
@@ -36,6 +38,7 @@ record SnowflakeProbes(Scratch scratch) {
         new Probe("fraction-format", this::fractionFormat),
         new Probe("wkt-digits", this::wktDigits),
         new Probe("cached-fingerprint", this::cachedFingerprint),
+        new Probe("warehouse-time", this::warehouseTime),
         new Probe("cache-after-replace", this::cacheAfterReplace));
   }
 
@@ -192,6 +195,34 @@ record SnowflakeProbes(Scratch scratch) {
       expect("sent synchronously", idle.query(query), first);
       expect("sent asynchronously", idle.result(idle.start(query)), first);
     }
+  }
+
+  /** Both queries come from a session that has a warehouse, as the product's do. */
+  private void warehouseTime() {
+    SnowflakeSql sql = scratch.snowflake();
+    String query = fingerprintOfNewView("TIMED");
+    var watch = Stopwatch.createStarted();
+    String scanned = sql.start(query);
+    sql.await(scanned, QueryStatus.Status.SUCCESS);
+    QueryStatus status = sql.status(scanned);
+    long millis = status.getEndTime() - status.getStartTime();
+    checkState(
+        StringUtils.isNotEmpty(status.getWarehouseExternalSize()), "A scan has no warehouse size.");
+    checkState(
+        millis >= 0
+            && millis <= watch.elapsed().plusSeconds(1).toMillis()
+            && Instant.ofEpochMilli(status.getEndTime())
+                .isAfter(Instant.parse("2020-01-01T00:00:00Z")),
+        "A scan of %s is said to have run from %s to %s.",
+        watch,
+        status.getStartTime(),
+        status.getEndTime());
+    String cached = sql.start(query);
+    sql.await(cached, QueryStatus.Status.SUCCESS);
+    expect(
+        "the warehouse size of a cached query",
+        StringUtils.defaultString(sql.status(cached).getWarehouseExternalSize()),
+        "");
   }
 
   private void cacheAfterReplace() {

@@ -129,16 +129,19 @@ record SnowflakeSql(Connection connection) implements AutoCloseable {
     }
   }
 
+  QueryStatus status(String id) {
+    try {
+      return connection.unwrap(SnowflakeConnection.class).getQueryStatus(id);
+    } catch (SQLException e) {
+      throw new RefusedException(e);
+    }
+  }
+
   /** Waits until the query has the wanted status or has succeeded, and gives the status. */
   QueryStatus.Status await(String id, QueryStatus.Status wanted) {
     Instant limit = Instant.now().plus(Duration.ofMinutes(10));
     for (long pause = 5; Instant.now().isBefore(limit); pause = Math.min(pause * 2, 500)) {
-      QueryStatus status;
-      try {
-        status = connection.unwrap(SnowflakeConnection.class).getQueryStatus(id);
-      } catch (SQLException e) {
-        throw new RefusedException(e);
-      }
+      QueryStatus status = status(id);
       if (status.isAnError()) {
         throw new RefusedException(status.getErrorCode(), status.getErrorMessage());
       } else if (status.getStatus() == wanted || status.isSuccess()) {

@@ -72,11 +72,12 @@ public final class Execution {
     return submitted;
   }
 
-  /** Zero until it ends. */
+  /** Null unless a warehouse has run it. */
   public @Nullable String warehouseSize() {
     return warehouseSize;
   }
 
+  /** Zero until it ends. */
   public long ended() {
     return ended;
   }
