@@ -22,6 +22,7 @@ public final class Benchmark {
           .put("mirrors", Bills::mirrors)
           .put("rebuilds", Bills::rebuilds)
           .put("company", rig -> CompanyBill.measure(rig, Company.MODELS))
+          .put("budget", rig -> CompanyBudget.measure(rig, CompanyBudget.MODELS))
           .put("views", Bills::views)
           .put("copy", Bills::fullCopy)
           .put("rows", Scale::rows)
@@ -37,7 +38,8 @@ public final class Benchmark {
 
   /**
    * Runs the rows with these names, or all if there are none. A name such as {@code
-   * company:orders,stg_orders} is for only those of the company's objects.
+   * company:orders,stg_orders} or {@code budget:orders,customers} is for only those of the
+   * company's objects.
    */
   public static void run(Path dir, List<String> names, PrintStream out) {
     Map<String, Function<Rig, List<Figure>>> rows =
@@ -54,10 +56,12 @@ public final class Benchmark {
   }
 
   static Function<Rig, List<Figure>> row(String name) {
-    if (name.startsWith("company:")) {
+    if (name.startsWith("company:") || name.startsWith("budget:")) {
       List<Company.Model> models =
           Company.named(Splitter.on(',').splitToList(StringUtils.substringAfter(name, ":")));
-      return rig -> CompanyBill.measure(rig, models);
+      return name.startsWith("company:")
+          ? rig -> CompanyBill.measure(rig, models)
+          : rig -> CompanyBudget.measure(rig, models);
     }
     checkState(ROWS.containsKey(name), "The rows are %s.", ROWS.keySet());
     return ROWS.get(name);

@@ -200,7 +200,8 @@ final class Company {
 
   private final SnowflakeServer snowflake;
   private final List<Model> models;
-  private final int firstRows;
+  private final long secondsApart;
+  private int firstRows;
   private int rows;
   private int loads;
 
@@ -208,14 +209,21 @@ final class Company {
   Company(SnowflakeServer snowflake, List<Model> models, int firstRows) {
     this.snowflake = snowflake;
     this.models = models;
-    this.firstRows = firstRows;
-    snowflake.execute("CREATE DATABASE " + DATABASE);
+    secondsApart = Duration.ofDays(730).toSeconds() / firstRows;
+    snowflake.execute("CREATE OR REPLACE DATABASE " + DATABASE);
     for (String schema : List.of("RAW", "STAGING", "MARTS")) {
       execute("CREATE SCHEMA " + schema);
     }
+    startOver(firstRows);
+  }
+
+  /** Replaces every object with one of this many rows. Each day has as many rows as before. */
+  void startOver(int firstRows) {
+    this.firstRows = firstRows;
+    rows = 0;
     for (Raw table : rawTables()) {
       execute(
-          "CREATE TABLE %s (%s, status VARCHAR, note VARCHAR) CHANGE_TRACKING = TRUE"
+          "CREATE OR REPLACE TABLE %s (%s, status VARCHAR, note VARCHAR) CHANGE_TRACKING = TRUE"
               .formatted(table.qualifiedName(), table.columns()));
     }
     insert(firstRows);
@@ -272,7 +280,6 @@ final class Company {
   }
 
   private void insert(int count) {
-    long secondsApart = Duration.ofDays(730).toSeconds() / firstRows;
     for (Raw table : rawTables()) {
       execute(
           """

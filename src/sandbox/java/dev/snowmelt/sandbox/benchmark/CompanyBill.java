@@ -23,17 +23,17 @@ final class CompanyBill {
   private static final String INIT = "init";
   private static final String RELEASE = "release";
   private static final String DESTINATION_LABEL = "/configuration/labels/snowmelt_destination";
-  private static final Duration SCHEDULE = Duration.ofMinutes(15);
+  static final Duration SCHEDULE = Duration.ofMinutes(15);
 
-  private static final double SCALED_BYTES = 500e9;
-  private static final int HOURS_A_MONTH = 730;
-  private static final double DOLLARS_A_BYTE_READ = 6.25 / (1L << 40);
+  static final double SCALED_BYTES = 500e9;
+  static final int HOURS_A_MONTH = 730;
+  static final double DOLLARS_A_BYTE_READ = 6.25 / (1L << 40);
 
   /** From AWS in North America or Europe. */
-  private static final double DOLLARS_A_BYTE_UNLOADED = 90 / 1e12;
+  static final double DOLLARS_A_BYTE_UNLOADED = 90 / 1e12;
 
   /** The least that a waking bills: a minute of the smallest warehouse, at $3 a credit. */
-  private static final double DOLLARS_A_WAKING = 3.0 / 60;
+  static final double DOLLARS_A_WAKING = 3.0 / 60;
 
   /** Ranges come from a random sample, so equal settings differ by a few percent. */
   private static final double NOISE = 1.05;
@@ -206,11 +206,6 @@ final class CompanyBill {
   }
 
   private long size(Hour hour, Model model) {
-    JsonNode entry = hour.entry(model);
-    return rig.sandbox()
-        .bigQueryClient()
-        .table(entry.path("dataset").asText(), entry.path("destination").asText())
-        .path("numBytes")
-        .asLong();
+    return rig.bytesOf(hour.entry(model));
   }
 }

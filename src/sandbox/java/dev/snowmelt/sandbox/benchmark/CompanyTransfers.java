@@ -65,10 +65,10 @@ final class CompanyTransfers {
     }
   }
 
-  /** Writes the file, with the sandbox's connection and for the chosen objects alone. */
+  /** Writes the file, with the sandbox's connection, no budget, and the chosen objects alone. */
   static void write(Sandbox sandbox, String name, ObjectNode file, List<Company.Model> models) {
     ObjectNode params = file.withObjectProperty("params");
-    params.remove("role");
+    params.remove(List.of("role", "monthly_budget"));
     params.put("dataset_location", "US");
     params.setAll(Json.MAPPER.<ObjectNode>valueToTree(sandbox.params()));
     models.forEach(model -> params.withArrayProperty("table_name_patterns").add(model.name()));

@@ -196,21 +196,36 @@ final class Rig implements AutoCloseable {
 
   /** A call that must succeed, whatever it finds. */
   Cost call(Map<String, Object> body) {
-    FunctionProcess running = function();
+    function();
     int earlierJobs = jobs().size();
     Map<Counter, Long> before = counts();
     Duration cpu = cpu();
     var watch = Stopwatch.createStarted();
-    Response response = running.client().call(body);
+    JsonNode report = report(body);
     Duration time = watch.elapsed();
-    checkState(response.status() == 200, "%s", StringUtils.abbreviate(response.toString(), 2000));
     Map<Counter, Long> after = counts();
     return new Cost(
         time,
         cpu().minus(cpu),
         Maps.toMap(after.keySet(), c -> after.get(c) - before.get(c)),
         jobs().stream().skip(earlierJobs).toList(),
-        response.json());
+        report);
+  }
+
+  /** The same, with nothing measured. */
+  JsonNode report(Map<String, Object> body) {
+    Response response = function().client().call(body);
+    checkState(response.status() == 200, "%s", StringUtils.abbreviate(response.toString(), 2000));
+    return response.json();
+  }
+
+  /** The size of the destination that this entry of a report names. */
+  long bytesOf(JsonNode entry) {
+    return sandbox
+        .bigQueryClient()
+        .table(entry.path("dataset").asText(), entry.path("destination").asText())
+        .path("numBytes")
+        .asLong();
   }
 
   private List<JsonNode> jobs() {

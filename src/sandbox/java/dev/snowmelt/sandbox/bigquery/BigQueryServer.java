@@ -77,6 +77,14 @@ public final class BigQueryServer implements AutoCloseable {
     return faults;
   }
 
+  /**
+   * For tables that stand for ones so many times their size: divides the MiB to which a bill is
+   * rounded up, and so its minimum.
+   */
+  public void setBillingScale(double scale) {
+    jobs.billing().setScale(scale);
+  }
+
   /** Every job's REST resource, oldest first, scripts' children included. */
   public List<JsonNode> jobs() {
     return jobs.all().stream().<JsonNode>map(Job::resource).toList();

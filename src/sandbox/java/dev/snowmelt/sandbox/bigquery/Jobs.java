@@ -26,6 +26,7 @@ final class Jobs implements AutoCloseable {
   private final Engine engine;
   private final BigQueryFaults faults;
   private final Journal journal;
+  private final Billing billing;
   private final Map<String, Job> jobs = new LinkedHashMap<>();
   private final ScheduledExecutorService worker =
       Executors.newSingleThreadScheduledExecutor(
@@ -37,6 +38,11 @@ final class Jobs implements AutoCloseable {
     this.engine = engine;
     this.faults = faults;
     this.journal = new Journal(environment.dir().resolve("bigquery-statements.jsonl"));
+    this.billing = new Billing(environment.traffic());
+  }
+
+  Billing billing() {
+    return billing;
   }
 
   /** Oldest first, children included. */
@@ -102,7 +108,7 @@ final class Jobs implements AutoCloseable {
   void query(Job job) {
     catalog.change(
         Optional.of(job.location()),
-        changes -> new Script(job, changes, engine, journal, this::add).run());
+        changes -> new Script(job, changes, engine, journal, billing, this::add).run());
   }
 
   private void stop(Job job, Failure why) {

@@ -18,13 +18,13 @@ import org.jspecify.annotations.Nullable;
 
 /** Runs a query job: one statement, or several with a child job for each. */
 final class Script {
-  private static final long MIB = 1 << 20;
   private static final int MAX_VARIABLE_BYTES = 1 << 20;
 
   private final Job job;
   private final Catalog.Changes changes;
   private final Engine engine;
   private final Journal journal;
+  private final Billing billing;
   private final Consumer<Job> children;
   private final JsonNode configuration;
   private final boolean dryRun;
@@ -38,7 +38,14 @@ final class Script {
   /** BigQuery hides the statistics of a query that reads a table with row access policies. */
   private boolean hidden;
 
-  Script(Job job, Catalog.Changes changes, Engine engine, Journal journal, Consumer<Job> children) {
+  Script(
+      Job job,
+      Catalog.Changes changes,
+      Engine engine,
+      Journal journal,
+      Billing billing,
+      Consumer<Job> children) {
+    this.billing = billing;
     this.job = job;
     this.changes = changes;
     this.engine = engine;
@@ -154,23 +161,19 @@ final class Script {
     if (!dryRun || isProcedural(statement)) {
       Plan.Outcome outcome = plan.run().get();
       bytes += outcome.bytesUpdated();
-      checkLimit(billed + charge(bytes, analysis));
+      checkLimit(billed + billing.charge(bytes, analysis.tablesRead()));
       as.set("/statistics/query", outcome.statistics());
     }
-    long charge = dryRun ? 0 : charge(bytes, analysis);
+    long charge = dryRun ? 0 : billing.charge(bytes, analysis.tablesRead());
     hidden |= analysis.scans().stream().anyMatch(scan -> !scan.table().policies().isEmpty());
     bill(as, bytes, charge);
     processed += bytes;
     billed += charge;
+    billing.count(charge);
     if (!inTransaction) {
       changes.commit();
     }
     return !isExpression(statement) || analysis.hasSubquery();
-  }
-
-  /** Whole MiB, and at least ten for each table read. */
-  private static long charge(long bytes, Analysis analysis) {
-    return bytes == 0 ? 0 : Math.max((bytes + MIB - 1) / MIB, 10 * analysis.tablesRead()) * MIB;
   }
 
   /** The docs do not say how it bounds a script. Here it bounds the sum of the statements. */

@@ -9,5 +9,9 @@ public enum Counter {
   WAREHOUSE_STATEMENTS,
   UNLOADS,
   /** Top-level jobs, not a script's children. */
-  BIGQUERY_JOBS
+  BIGQUERY_JOBS,
+  /** Of the files that Snowflake wrote. */
+  BYTES_UNLOADED,
+  /** By BigQuery, for statements that succeeded. */
+  BYTES_BILLED
 }

@@ -68,7 +68,11 @@ public final class Traffic {
   }
 
   public void count(Counter counter) {
-    totals.incrementAndGet(index(counter));
+    add(counter, 1);
+  }
+
+  public void add(Counter counter, long amount) {
+    totals.addAndGet(index(counter), amount);
   }
 
   public long total(Counter counter) {

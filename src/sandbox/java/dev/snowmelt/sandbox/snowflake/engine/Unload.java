@@ -215,6 +215,7 @@ final class Unload {
                       listed.size(),
                       isCompressed() ? ".snappy" : "");
       environment.buckets().put(target.bucket(), folder + name, file.file);
+      environment.traffic().add(Counter.BYTES_UNLOADED, file.bytes);
       listed.add(Result.row(name, file.bytes, file.rows));
     }
     // With no file to list, even a detailed result has the summary's columns.
