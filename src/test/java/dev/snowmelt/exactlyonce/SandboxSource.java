@@ -1,5 +1,7 @@
 package dev.snowmelt.exactlyonce;
 
+import static java.util.stream.Collectors.joining;
+
 import dev.snowmelt.Scenario;
 import java.util.Collections;
 import org.jspecify.annotations.Nullable;
@@ -33,14 +35,15 @@ final class SandboxSource implements SourceEdits {
     insert(table, row, count);
   }
 
+  /** A column that the row lacks is NULL in the model, so it must not get its default. */
   private void insert(String table, Row row, int count) {
-    String values = "('" + String.join("', '", row.values().values()) + "')";
+    String values =
+        scenario.snowflake.query("SELECT * FROM " + table + " LIMIT 0").columns().stream()
+            .map(column -> row.has(column) ? "'" + row.values().get(column) + "'" : "NULL")
+            .collect(joining(", ", "(", ")"));
     scenario.source(
-        "INSERT INTO %s (%s) VALUES %s"
-            .formatted(
-                table,
-                String.join(", ", row.values().keySet()),
-                String.join(", ", Collections.nCopies(count, values))));
+        "INSERT INTO %s VALUES %s"
+            .formatted(table, String.join(", ", Collections.nCopies(count, values))));
   }
 
   @Override
