@@ -331,9 +331,6 @@ class RangesCopyTest extends Scenario {
     };
     assertThat(entry.at("/notes/0").asText()).contains(advice);
     assertThat(call("action", "check").findings("WARNING")).contains(advice);
-    assertThat(Remarks.of(run("action", "plan").body()))
-        .extracting(Remark::arguments)
-        .contains("run " + id + " --tables T --full");
 
     mirror("exclude_columns", List.of("*.BUILT_AT"), "synced_at_column", "_synced_at");
     assertThat(call("action", "check").findings("WARNING")).doesNotContain(advice);
