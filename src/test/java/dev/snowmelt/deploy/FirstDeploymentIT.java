@@ -92,7 +92,9 @@ class FirstDeploymentIT extends DeployScript {
 
   @Test
   void adviceStartsAsTheCommandDid() throws Exception {
-    functionAnswers("200 {'transfer': 'erp', 'notes': ['Send {\\'transfer\\': \\'erp\\'}']}");
+    functionAnswers(
+        "200 {'transfer': 'erp', 'notes': ['Now send: {\\'transfer\\': \\'erp\\'}'],"
+            + " 'advice': [{'before': 'Now', 'request': {'transfer': 'erp'}}]}");
 
     assertThat(script("snowmelt", "plan", "erp", "--url", function.url()).output())
         .contains("\n  deploy/snowmelt run erp --url " + function.url() + "\n");

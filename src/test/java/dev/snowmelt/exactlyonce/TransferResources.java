@@ -27,13 +27,9 @@ record TransferResources(Scenario scenario) {
   }
 
   List<String> workTables() {
-    boolean exists =
-        scenario
-            .bigQuery
-            .get("datasets?maxResults=1000")
-            .findValuesAsText("datasetId")
-            .contains(workDataset());
-    return exists ? scenario.bigQuery.tableIds(workDataset()) : List.of();
+    return scenario.bigQuery.hasDataset(workDataset())
+        ? scenario.bigQuery.tableIds(workDataset())
+        : List.of();
   }
 
   List<String> leftovers() {

@@ -424,7 +424,7 @@ class ProtectedCopyTest extends Scenario {
     run("action", "forget", "tables", List.of("T"));
     call().failed("T", "SCHEMA_CHANGED", "SSN");
 
-    run("full", true).moved("T", "FULL FIRST_RUN");
+    run("full", true).moved("T", "FULL REQUESTED");
   }
 
   @Test

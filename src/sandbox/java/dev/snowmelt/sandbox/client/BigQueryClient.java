@@ -79,6 +79,16 @@ public record BigQueryClient(URI uri, String project) {
     return ids;
   }
 
+  public boolean hasDataset(String dataset) {
+    String list = "datasets?maxResults=1000";
+    for (JsonNode page = get(list); page != null; page = next(list, page.path("nextPageToken"))) {
+      if (page.findValuesAsText("datasetId").contains(dataset)) {
+        return true;
+      }
+    }
+    return false;
+  }
+
   /** Reads a path below the project, such as {@code datasets/sales}. */
   public JsonNode get(String path) {
     return exchange("GET", path, "");
