@@ -199,7 +199,11 @@ final class FunctionInstance {
         case CRASH -> platform.kill();
         case FAIL -> throw new RequestGate.InjectedFailure();
         case TIME_OUT -> platform.useUpTime();
-        case LONG_WAIT -> platform.skip(LONG_WAIT);
+        case LONG_WAIT -> {
+          // For Snowflake too, or the wait would use up part of the settle time.
+          backend.advance(LONG_WAIT);
+          platform.skip(LONG_WAIT);
+        }
       }
     }
     if (platform.dead()
