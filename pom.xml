@@ -6,7 +6,7 @@
 
   <groupId>dev.snowmelt</groupId>
   <artifactId>snowmelt</artifactId>
-  <version>0.3.0</version>
+  <version>0.4.0</version>
   <name>Snowmelt</name>
   <description>Keeps BigQuery tables equal to Snowflake tables, from one Cloud Function.</description>
 

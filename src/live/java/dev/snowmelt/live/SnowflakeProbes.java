@@ -200,7 +200,7 @@ record SnowflakeProbes(Scratch scratch) {
   /** Both queries come from a session that has a warehouse, as the product's do. */
   private void warehouseTime() {
     SnowflakeSql sql = scratch.snowflake();
-    String query = fingerprintOfNewView("TIMED");
+    String query = fingerprintOfNewView("METERED");
     var watch = Stopwatch.createStarted();
     String scanned = sql.start(query);
     sql.await(scanned, QueryStatus.Status.SUCCESS);
